@@ -1,0 +1,1 @@
+"""The audit contract and its Fabric shim."""

@@ -1,0 +1,1 @@
+"""All learning: tables, feature weights, detectors, the likelihood stage, metrics and bundles."""

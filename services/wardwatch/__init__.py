@@ -1,0 +1,1 @@
+"""Intrusion detection for networks of medical devices."""

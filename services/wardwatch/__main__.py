@@ -1,0 +1,5 @@
+"""`python -m wardwatch`."""
+
+from wardwatch.cli.app import main
+
+main()

@@ -1,0 +1,63 @@
+"""The entry point: gathers the commands and turns errors into exit statuses."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from wardwatch.cli import commands
+from wardwatch_models.errors import InputError
+
+BAD_INPUT = 2
+EXTRA_OF_MODULE = {
+    **dict.fromkeys(("torch", "sklearn", "imblearn", "xgboost", "onnx", "wfdb", "scipy"), "train"),
+    "tritonclient": "triton",
+    "fabric_protos": "fabric",
+    "psycopg": "postgres",
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"wardwatch {version('wardwatch')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Intrusion detection for networks of medical devices."""
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(callback=_options, add_completion=False, pretty_exceptions_enable=False)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    return app
+
+
+def _refuse(cause: str) -> NoReturn:
+    print("wardwatch:", " ".join(cause.split()), file=sys.stderr)
+    sys.exit(BAD_INPUT)
+
+
+def main() -> None:
+    try:
+        sys.exit(build()(sys.argv[1:] or ["--help"], prog_name="wardwatch", standalone_mode=False))
+    except typer.TyperException as error:
+        _refuse(error.format_message())
+    except InputError as error:
+        _refuse(str(error))
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except ModuleNotFoundError as error:
+        extra = EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        _refuse(f"this needs {error.name}: install Wardwatch with its '{extra}' extra")

@@ -1,0 +1,1 @@
+"""From scored behaviour rows to incidents."""
