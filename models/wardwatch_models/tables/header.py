@@ -1,0 +1,68 @@
+"""Finding a table's header, and matching column names however they are spelt."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def column_key(name: str) -> str:
+    """What is left of a name without its letter case, spaces and word separators."""
+    return re.sub(r"[\s_.\-\ufeff]", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def match_columns(wanted: Iterable[str], present: Sequence[str]) -> dict[str, str]:
+    """The column of `present` for each wanted name that has one. An exact match comes first."""
+    exact = set(present)
+    by_key = {column_key(name): name for name in reversed(present)}
+    found = {name: name if name in exact else by_key.get(column_key(name)) for name in wanted}
+    return {name: column for name, column in found.items() if column is not None}
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The index of the row of column names, below any titles and notes."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    widths = sorted(len(cells) for cells in filled if cells)
+    if not widths:
+        return None
+    # The upper quartile is a data row's width, whether there are a few titles or a few overlong rows.
+    half = widths[len(widths) * 3 // 4] / 2
+    best: int | None = None
+    for index, cells in enumerate(filled):
+        if len(cells) <= half:
+            continue
+        if _are_names(cells):
+            if (
+                best is None
+                or len(cells) > len(filled[best])
+                or (len(cells) == len(filled[best]) <= 2 and not filled[index - 1])
+            ):
+                best = index
+        elif best is not None and len(cells) > 2:
+            break
+    return best if best is not None and not _data_above(filled, best) else None
+
+
+def _are_names(cells: list[str]) -> bool:
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    # pandas numbers the columns that have no name.
+    return not numbers or (len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))])
+
+
+def _data_above(filled: list[list[str]], header: int) -> bool:
+    width = max(len(filled[header]), 3)
+    return any(len(cells) >= width for cells in filled[:header])
+
+
+def unique_names(cells: Sequence[str]) -> list[str]:
+    """Trimmed names, with blank and repeated ones numbered as pandas does, so that its exports keep their names."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(cells):
+        stem = name = cell.strip() or f"Unnamed: {position}"
+        repeat = 0
+        while name in names:
+            repeat += 1
+            name = f"{stem}.{repeat}"
+        names[name] = None
+    return list(names)
