@@ -1,0 +1,1 @@
+"""What every service stands on, written once: settings, TLS, gRPC, telemetry and the database."""
