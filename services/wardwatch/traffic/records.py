@@ -5,6 +5,7 @@ ICMP keeps its type in `src_port` and its code in `dst_port`. ARP keeps its oper
 sender's and the target's protocol addresses as source and destination.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, TypeAlias
 
@@ -21,6 +22,7 @@ IPV4_PREFIX = 0xFFFF << 32
 ICMP, TCP, UDP, ICMPV6, ARP = 1, 6, 17, 58, 0x0806
 FIN, SYN, RST, PSH, ACK, URG = 1, 2, 4, 8, 16, 32
 ARP_REQUEST, ARP_REPLY = 1, 2
+FIRST_FRAGMENT, LATER_FRAGMENT = 1, 2
 
 
 class App(IntEnum):
@@ -46,6 +48,9 @@ class Message(IntEnum):
     MQTT_REFUSAL = 4
     MQTT_SUBSCRIBE = 5
     LOGIN_FAILURE = 6
+    MQTT_BAD_LOGIN = 7  # A refusal for the name or password.
+    HTTP_PASSWORD = 8
+    HTTP_DENIAL = 9
 
 
 _ENDPOINTS = [
@@ -65,11 +70,11 @@ PACKET = np.dtype(
     [
         *_ENDPOINTS,
         ("flags", "u1"),  # TCP's
-        ("fragment", "u1"),  # 0: whole, 1: first fragment, 2: later fragment
+        ("fragment", "u1"),  # 0 for a whole datagram
         ("length", "i4"),  # bytes from the IP header on
         ("payload", "i4"),  # bytes after the transport header
-        ("seq", "u4"),  # TCP sequence number, or a fragment's identification
-        ("digest", "u4"),  # equal for packets that repeat each other; 0 if unknown
+        ("seq", "u4"),  # TCP's sequence number, or RTP's under part of its source identifier
+        ("digest", "u4"),  # TCP's acknowledgement number, or a hash of a datagram's payload; 0 if unknown
         ("overrun", "i4"),  # bytes by which the last MQTT message runs past this packet
         ("publishes", "u2"),
         ("app", "u1"),
@@ -101,7 +106,7 @@ FLOW = np.dtype(
         ("dst_first", "?"),  # the server was heard before the client
         ("answered", "?"),  # both ends have been heard by now
         ("established", "?"),  # a TCP handshake has completed by now
-        ("refused", "?"),  # the server answered the first packet with a reset
+        ("refused", "?"),  # the first answer was a reset
         ("duration", "f4"),  # seconds
         ("src_packets", "i4"),
         ("dst_packets", "i4"),
@@ -121,3 +126,13 @@ def blank(dtype: np.dtype[Any], count: int) -> Records:
     for name in ("src_mac", "dst_mac", *(DETAILS if dtype == FLOW else ())):
         records[name] = UNKNOWN
     return records
+
+
+def join(batches: Sequence[Records], dtype: np.dtype[Any], spare: int = 0) -> Records:
+    """The batches end to end, then `spare` zeroed records. Copying bytes is many times faster than copying fields."""
+    joined = np.zeros(sum(map(len, batches)) + spare, dtype)
+    at = 0
+    for batch in batches:
+        joined[at : at + len(batch)].view(np.uint8)[:] = np.ascontiguousarray(batch).view(np.uint8)
+        at += len(batch)
+    return joined

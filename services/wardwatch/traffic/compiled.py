@@ -1,0 +1,53 @@
+"""How the per-packet and per-flow loops are compiled, and the hash that they share."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Bytes: TypeAlias = np.ndarray[Any, np.dtype[np.uint8]]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing.
+
+    Without reference counting, passing an array to another kernel is free. Callers own every buffer.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
+def part(function: Function) -> Function:
+    """Compile a function that only kernels call. Their cached code includes it."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+@part
+def mix(state: Any, value: Any) -> Any:
+    """Fold `value` into the 64-bit hash `state`, with SplitMix64's finaliser."""
+    x = (np.uint64(state) ^ np.uint64(value)) + np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(x ^ (x >> np.uint64(31)))
+
+
+@part
+def be16(data: Bytes, at: int) -> Any:
+    return np.int64(data[at]) << 8 | np.int64(data[at + 1])
+
+
+@part
+def be32(data: Bytes, at: int) -> Any:
+    return be16(data, at) << 16 | be16(data, at + 2)
+
+
+@part
+def be48(data: Bytes, at: int) -> Any:
+    return be32(data, at) << 16 | be16(data, at + 4)
+
+
+@part
+def be64(data: Bytes, at: int) -> Any:
+    return be32(data, at) << 32 | be32(data, at + 4)
