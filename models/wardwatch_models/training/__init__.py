@@ -1,0 +1,1 @@
+"""The steps of training, from arrays to a bundle. Needs the `train` extra."""
