@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from wardwatch_models.tables.header import find_header, unique_names
@@ -52,10 +53,15 @@ def line_blocks(stream: IO[bytes]) -> Iterator[bytes]:
         yield rest
 
 
+def count_bytes(block: bytes, character: str) -> int:
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
 def bounded(block: bytes, width: int) -> Iterator[bytes]:
     """The block in parts of a bounded number of cells, since even an empty line makes a whole row."""
     middle = block.find(b"\n", len(block) // 2, -1) + 1 or block.rfind(b"\n", 0, -1) + 1
-    if not middle or block.count(b"\n") * width <= _BLOCK_CELLS:
+    if not middle or count_bytes(block, "\n") * width <= _BLOCK_CELLS:
         yield block
     elif not block.isspace():
         yield from bounded(block[:middle], width)
@@ -67,6 +73,7 @@ class Dialect:
     separator: str
     names: tuple[str, ...]
     quoted: bool = True
+    unset: str | None = None  # What stands in a cell that has no value.
 
     def reader(self, lines: Iterator[str] | list[str], *, strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
@@ -89,12 +96,13 @@ class Dialect:
                 quote_char='"' if self.quoted else None,
                 schema={str(index): wanted.get(name, pl.String()) for index, name in enumerate(names)},
                 columns=[index for index, name in enumerate(names) if name in wanted],
+                null_values=self.unset,
                 truncate_ragged_lines=True,
                 encoding="utf8-lossy",
             )
         except pl.exceptions.PolarsError:
             return None
-        if frame.height != block.count(b"\n") + (not block.endswith(b"\n")):
+        if frame.height != count_bytes(block, "\n") + (not block.endswith(b"\n")):
             return None
         return frame.rename(lambda index: names[int(index)])
 
