@@ -13,7 +13,6 @@ from google.protobuf.message_factory import GetMessageClass
 from wardwatch.runtime.certificates import SERVER_NAME
 from wardwatch.runtime.credentials import Credentials, Pems
 from wardwatch.runtime.errors import UnavailableError, from_status
-from wardwatch.runtime.handlers import label, shape
 from wardwatch.runtime.telemetry import trace_headers
 
 TIMEOUT = 60.0  # seconds, for calls with one reply
@@ -32,6 +31,15 @@ OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.enable_http_proxy", 0),
 ]
+
+
+def shape(method: MethodDescriptor) -> str:
+    """The method's kind as grpc names it, such as `unary_stream`."""
+    return "_".join("stream" if many else "unary" for many in (method.client_streaming, method.server_streaming))
+
+
+def label(method: MethodDescriptor) -> str:
+    return f"{method.containing_service.full_name}/{method.name}"
 
 
 class Channel:

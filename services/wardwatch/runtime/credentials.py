@@ -51,6 +51,12 @@ class Credentials:
             certificate = authority.issue(identity, key.public_key(), lifetime, hosts)
             self.write(Pems(certificate_pem(authority.certificate), key_pem(key), certificate_pem(certificate)))
 
+    def is_from(self, authority: Authority) -> bool:
+        return self.read().authority == certificate_pem(authority.certificate)
+
+    def forget(self) -> None:
+        (self.folder / "tls.crt").unlink()
+
     def address(self) -> str | None:
         path = self.folder / "address"
         return path.read_text().strip() if path.exists() else None

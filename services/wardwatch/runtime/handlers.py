@@ -15,6 +15,7 @@ from opentelemetry.trace import SpanKind
 from prometheus_client import Counter, Histogram
 
 from wardwatch.runtime.access import Call, Doorkeeper
+from wardwatch.runtime.channel import label, shape
 from wardwatch.runtime.errors import InternalError, RefusalError
 from wardwatch.runtime.telemetry import span
 from wardwatch_models.errors import InputError
@@ -31,15 +32,6 @@ class Api:
 
     descriptor: ServiceDescriptor
     servicer: Any
-
-
-def shape(method: MethodDescriptor) -> str:
-    """The method's kind as grpc names it, such as `unary_stream`."""
-    return "_".join("stream" if many else "unary" for many in (method.client_streaming, method.server_streaming))
-
-
-def label(method: MethodDescriptor) -> str:
-    return f"{method.containing_service.full_name}/{method.name}"
 
 
 @contextmanager

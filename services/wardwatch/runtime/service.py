@@ -17,6 +17,7 @@ from wardwatch.runtime.database import Database
 from wardwatch.runtime.errors import UnavailableError
 from wardwatch.runtime.handlers import Api, observed
 from wardwatch.runtime.identity import EVERY_SITE, Identity, Role
+from wardwatch.runtime.registry import Shelf
 from wardwatch.runtime.settings import PORTS, Settings
 
 INTERNAL_MESSAGE_LIMIT = 512 * MIB
@@ -63,6 +64,7 @@ class Runtime:
         self.settings = settings
         self.names = names
         self.database = Database(settings.database())
+        self.shelf = Shelf(self.database)
         self.credentials = Credentials(settings.credentials_folder(Role.SERVICE))
         self.stopping = threading.Event()
         self.door = Doorkeeper(self.database, self.stopping)

@@ -60,6 +60,7 @@ class Settings(EnvironmentSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     triton: str | None = None
+    triton_credentials: Path | None = None
     max_streams: PositiveInt = 400
     checkpoint_seconds: PositiveFloat = 15
     stream_seconds: PositiveFloat = 600  # after which a sensor reconnects, so that new replicas get their share

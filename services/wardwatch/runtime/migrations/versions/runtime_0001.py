@@ -1,24 +1,13 @@
 """The outbox, incidents and their revisions, members and bundles."""
 
-from typing import Any
-
 import sqlalchemy as sa
 from alembic import op
+
+from wardwatch.runtime.migrations.shorthand import MOMENT, create
 
 revision = "runtime_0001"
 down_revision = None
 branch_labels = ("runtime",)
-
-MOMENT = sa.DateTime(timezone=True)
-
-
-def create(table: str, key: dict[str, Any], required: dict[str, Any], **optional: Any) -> None:
-    op.create_table(
-        table,
-        *(sa.Column(name, kind, primary_key=True, autoincrement=False) for name, kind in key.items()),
-        *(sa.Column(name, kind, nullable=False) for name, kind in required.items()),
-        *(sa.Column(name, kind) for name, kind in optional.items()),
-    )
 
 
 def upgrade() -> None:

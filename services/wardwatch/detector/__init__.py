@@ -1,0 +1,1 @@
+"""Runs a bundle's ONNX graph, on Triton or embedded."""

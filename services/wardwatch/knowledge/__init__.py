@@ -1,0 +1,1 @@
+"""What is known of features and devices, and the explanations that follow from it."""
