@@ -17,9 +17,9 @@ import polars as pl
 from wardwatch_models.errors import InputError
 from wardwatch_models.tables import delimited
 from wardwatch_models.tables.delimited import OVERFLOW, Dialect
-from wardwatch_models.tables.header import find_header, unique_names
+from wardwatch_models.tables.header import unique_names
 
-LARGEST_UNPACKED = 1 << 30  # For workbooks and gzipped Parquet, which cannot be streamed.
+LARGEST_WHOLE = 1 << 30  # For workbooks and gzipped Parquet, which cannot be streamed.
 BATCH_ROWS = 65_536
 
 
@@ -35,7 +35,11 @@ def read_cells(path: Path, types: Mapping[str, pl.DataType]) -> Iterator[pl.Data
                 source = path if path.is_file() and not packed else io.BytesIO(_whole(stream))
                 yield from _parquet(source)
             elif magic == b"PK\x03\x04":
-                yield _workbook(_whole(stream))
+                from wardwatch_models.tables.workbook import (
+                    read_workbook,
+                )  # Only workbooks wait for their reader to load.
+
+                yield read_workbook(_whole(stream))
             else:
                 yield from _text(stream, types)  # type: ignore[arg-type]
     except UnicodeDecodeError:
@@ -47,14 +51,10 @@ def read_cells(path: Path, types: Mapping[str, pl.DataType]) -> Iterator[pl.Data
 
 
 def _whole(stream: io.BufferedIOBase) -> bytes:
-    content = stream.read(LARGEST_UNPACKED + 1)
-    _check_size(len(content))
+    content = stream.read(LARGEST_WHOLE + 1)
+    if len(content) > LARGEST_WHOLE:
+        raise InputError(f"holds more than {LARGEST_WHOLE >> 20} MiB; save it as CSV or plain Parquet")
     return content
-
-
-def _check_size(size: int) -> None:
-    if size > LARGEST_UNPACKED:
-        raise InputError(f"unpacks to more than {LARGEST_UNPACKED >> 20} MiB; save it as CSV or plain Parquet")
 
 
 def _parquet(source: Path | IO[bytes]) -> Iterator[pl.DataFrame]:
@@ -65,28 +65,6 @@ def _parquet(source: Path | IO[bytes]) -> Iterator[pl.DataFrame]:
         frame = scan.slice(start, step).collect()
         frame.columns = names
         yield frame
-
-
-def _workbook(content: bytes) -> pl.DataFrame:
-    """The sheet with the most cells: the others are taken for notes."""
-    import fastexcel
-
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        _check_size(sum(member.file_size for member in archive.infolist()))
-    try:
-        book = fastexcel.read_excel(content)
-        heads = [book.load_sheet(name, header_row=None, n_rows=100, dtypes="string") for name in book.sheet_names]
-        head = max(heads, key=lambda sheet: sheet.total_height * sheet.width)
-        rows = [[cell or "" for cell in row] for row in pl.DataFrame(head).rows()]
-        index = find_header(rows)
-        if index is None:
-            raise InputError("no row of column names was found")
-        sheet = book.load_sheet(head.name, header_row=None, skip_rows=index + 1, schema_sample_rows=None)
-        frame = pl.DataFrame(sheet) if index + 1 < len(rows) else pl.DataFrame(head).clear()
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"not a readable xlsx workbook ({str(error).splitlines()[0]})") from None
-    frame.columns = unique_names(rows[index])
-    return frame[[n for n, cell in enumerate(rows[index]) if cell.strip() or frame[:, n].count()]]
 
 
 def _text(stream: IO[bytes], types: Mapping[str, pl.DataType]) -> Iterator[pl.DataFrame]:

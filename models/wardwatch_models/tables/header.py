@@ -32,22 +32,17 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     for index, cells in enumerate(filled):
         if len(cells) <= half:
             continue
-        if _are_names(cells):
-            if (
-                best is None
-                or len(cells) > len(filled[best])
-                or (len(cells) == len(filled[best]) <= 2 and not filled[index - 1])
-            ):
-                best = index
-        elif best is not None and len(cells) > 2:
-            break
+        numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+        # pandas numbers the columns that have no name.
+        numbered = best is None and len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))]
+        if numbers and not numbered:
+            if best is not None and len(cells) > 2:
+                break
+        elif best is None or len(cells) > len(filled[best]):
+            best = index
+        elif len(cells) == len(filled[best]) <= 2 and not filled[index - 1]:
+            best = index  # Notes such as "Ward,North" are as wide as a narrow table, but an empty row ends them.
     return best if best is not None and not _data_above(filled, best) else None
-
-
-def _are_names(cells: list[str]) -> bool:
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    # pandas numbers the columns that have no name.
-    return not numbers or (len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))])
 
 
 def _data_above(filled: list[list[str]], header: int) -> bool:

@@ -113,7 +113,7 @@ def _data_rows(frame: pl.DataFrame, numeric: list[str], *, first: bool) -> pl.Da
         if (as_text(cells).str.to_lowercase() != name).any():
             raise InputError("a repeated header has its columns in another order; pass the parts as separate files")
     if len(named):
-        frame = frame.filter(~pl.int_range(pl.len(), dtype=named.dtype).is_in(named.implode()))
+        frame = frame.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(named.implode()))
     if first and frame.height > 1 and _is_units(frame[numeric].head(2)):
         frame = frame.slice(1)
     if (

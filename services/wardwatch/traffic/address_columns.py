@@ -18,12 +18,14 @@ _LONGEST_IP = 39
 
 def parse_ips(texts: pl.Series) -> tuple[Halves, Halves, NDArray[np.bool_]]:
     """The high halves, the low halves, and which cells held an address."""
-    return _parse_ips(*_packed(texts))
+    return _parse_ips(*packed(texts))
 
 
 def parse_macs(texts: pl.Series) -> NDArray[np.int64]:
     """`UNKNOWN` for cells that hold no MAC."""
-    return _parse_macs(*_packed(texts))
+    if not texts.count():
+        return np.full(len(texts), UNKNOWN, np.int64)
+    return _parse_macs(*packed(texts))
 
 
 def format_ips(hi: Halves, lo: Halves) -> pl.Series:
@@ -34,11 +36,12 @@ def format_macs(macs: NDArray[np.int64]) -> pl.Series:
     return _lines(_format_macs(np.ascontiguousarray(macs))).set(pl.Series(macs == UNKNOWN), None)
 
 
-def _packed(texts: pl.Series) -> tuple[Bytes, NDArray[np.int64]]:
+def packed(texts: pl.Series) -> tuple[Bytes, NDArray[np.int64]]:
     """All the text in one buffer, and where each cell ends."""
-    texts = texts.cast(pl.String).fill_null("").str.strip_chars()
-    ends = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)
-    return np.frombuffer(texts.str.join("").item().encode(), np.uint8), ends
+    text = pl.first().cast(pl.String).str.strip_chars()
+    columns = text.str.join("").alias("text"), text.str.len_bytes().fill_null(0).implode().alias("lengths")
+    joined, lengths = texts.to_frame().lazy().select(columns).collect(engine="in-memory")
+    return np.frombuffer(joined.item().encode(), np.uint8), np.cumsum(lengths.item().to_numpy(), dtype=np.int64)
 
 
 def _lines(text: Bytes) -> pl.Series:

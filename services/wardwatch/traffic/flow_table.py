@@ -77,23 +77,20 @@ def decode(frame: pl.DataFrame) -> tuple[Records, Faults]:
 
 
 def _store(flows: Records, cells: pl.Series) -> NDArray[np.bool_]:
-    name, given = cells.name, cells.is_not_null().to_numpy()
+    name, given = cells.name, cells.is_not_null().to_numpy() if cells.has_nulls() else np.True_
     if name.endswith("_ip"):
         flows[f"{name[:3]}_hi"], flows[f"{name[:3]}_lo"], valid = parse_ips(cells)
         return ~valid
     if name in _MACS:
         flows[name] = parse_macs(cells)
         return given & (flows[name] == UNKNOWN)
-    values = _numbers(cells)
-    field = FLOW[name]
-    top = 1 if field.kind == "b" else np.iinfo(field).max if field.kind in "iu" else float(np.finfo(field).max)
-    usable = values.is_between(0, top)
-    if values.dtype.is_float() and field.kind != "f":
-        usable &= (values == values.round()) & (values < 2.0**63)
-    valid = usable.fill_null(False).to_numpy()
+    values, field = _numbers(cells), FLOW[name]
+    valid = values.is_not_null().to_numpy() if values.has_nulls() else np.ones(len(values), bool)
+    numbers = (values.fill_null(0) if values.has_nulls() else values).to_numpy()
     with np.errstate(invalid="ignore", over="ignore"):
-        numbers = values.fill_null(0).to_numpy().astype(field)
-    flows[name] = np.where(valid, numbers, UNKNOWN) if name in DETAILS else numbers
+        stored = numbers.astype(field)
+    valid = valid & (numbers >= 0) & (np.isfinite(stored) if field.kind == "f" else stored == numbers)
+    flows[name] = np.where(valid, stored, UNKNOWN) if name in DETAILS else stored
     return ~valid if name in REQUIRED else given & ~valid
 
 
@@ -105,14 +102,17 @@ def _numbers(cells: pl.Series) -> pl.Series:
             raise pl.exceptions.SchemaError
         unit = {"ns": 1, "us": 1000, "ms": 1_000_000}[cells.dtype.time_unit]
         ticks = cells.to_physical()
+        if unit == 1:
+            return ticks
         return (ticks * unit).set(~ticks.is_between(0, np.iinfo(np.int64).max // unit).fill_null(False), None)
     if cells.name in ("protocol", "app") and not cells.dtype.is_numeric():
         text = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
         if cells.name == "app":  # A later release may know more applications.
             return text.replace_strict(APPS, default=0, return_dtype=pl.Int64)
         return text.replace_strict(PROTOCOLS, default=text.cast(pl.Int64, strict=False), return_dtype=pl.Int64)
-    whole = cells.dtype.is_integer() or cells.dtype == pl.Boolean
-    return cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
+    if cells.dtype.is_integer() or cells.dtype.is_float():
+        return cells
+    return cells.cast(pl.UInt8 if cells.dtype == pl.Boolean else pl.Float64, strict=False)
 
 
 def write_flows(batches: Iterable[Records], path: Path) -> int:

@@ -12,7 +12,7 @@ from wardwatch.traffic.compiled import Bytes, kernel, part
 from wardwatch.traffic.readers.logs.log import BROKEN, TEXT, Fields
 from wardwatch.traffic.readers.logs.separated import typed
 from wardwatch.traffic.readers.stats import ReadStats
-from wardwatch_models.tables.delimited import Dialect, count_bytes
+from wardwatch_models.tables.delimited import Dialect
 
 Integers = NDArray[np.int64]
 
@@ -22,30 +22,42 @@ _NEWLINE, _TAB, _SPACE, _QUOTE, _BACKSLASH, _COLON, _COMMA, _N = b'\n\t "\\:,n'
 _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b"{}[]"
 
 # Keys are matched without case, dots and underscores, so "id.orig_h", "id_orig_h" and {"id": {"orig_h"}} are one.
-_FOLDED = np.frombuffer(bytes(range(256)).lower(), np.uint8).astype(np.int64)
-_FOLDED[list(b"._")] = 0
-_PRIME = 0x100000001B3
+_IGNORED, _END = 0, -1
+_CODES = np.frombuffer(bytes(range(256)).lower(), np.uint8).astype(np.int64)
+_CODES[list(b"._\\")], _CODES[[_QUOTE, _NEWLINE]] = _IGNORED, _END
+_FACTOR = 257
 
 
 def _path_hash(path: str) -> int:
     value = 0
-    for byte in filter(None, _FOLDED[list(path.encode())].tolist()):
-        value = (value ^ byte) * _PRIME % (1 << 64)
+    for code in filter(None, _CODES[list(path.encode())].tolist()):
+        value = (value * _FACTOR + code) % (1 << 64)
     return value - (1 << 64) * (value >> 63)
 
 
 @part
-def _string_end(data: Bytes, at: int) -> int:
-    """The place of the closing quote, or of the line's end."""
-    while data[at] != _QUOTE and data[at] != _NEWLINE:
-        at += 2 if data[at] == _BACKSLASH and data[at + 1] != _NEWLINE else 1
-    return at
+def _byte(data: Bytes, at: int) -> int:
+    return data[np.uint64(at)]  # An unsigned index needs no check for counting from the end.
+
+
+@part
+def _string(data: Bytes, at: int, path: int) -> tuple[int, int]:
+    """The place of the closing quote, or of the line's end, and `path` with the string hashed into it."""
+    code = _CODES[_byte(data, at)]
+    while code != _END:
+        if code != _IGNORED:
+            path = path * _FACTOR + code
+        elif _byte(data, at) == _BACKSLASH and _byte(data, at + 1) != _NEWLINE:
+            at += 1
+        at += 1
+        code = _CODES[_byte(data, at)]
+    return at, path
 
 
 @part
 def _note(table: Integers, spans: Integers, path: int, start: int, end: int) -> None:
     """Keeps the first value of a wanted field."""
-    slot = path % _SLOTS
+    slot = path & _SLOTS - 1
     while table[slot, 1] >= 0 and table[slot, 0] != path:
         slot = (slot + 1) % _SLOTS
     field = table[slot, 1]
@@ -57,20 +69,18 @@ def _note(table: Integers, spans: Integers, path: int, start: int, end: int) -> 
 def _scan_object(data: Bytes, at: int, table: Integers, spans: Integers, paths: Integers) -> tuple[int, bool]:
     """Finds the fields of the object at `at`. Returns where it stopped, and whether the object was whole."""
     depth, path, is_key = 0, 0, False
-    while data[at] != _NEWLINE:
-        byte = data[at]
+    while _byte(data, at) != _NEWLINE:
+        byte = _byte(data, at)
         if byte == _QUOTE:
-            start, at = at + 1, _string_end(data, at + 1)
-            if data[at] == _NEWLINE:
+            start = at + 1
+            at, extended = _string(data, start, paths[depth, 0])
+            if _byte(data, at) == _NEWLINE:
                 break
             if is_key:
-                path = paths[depth, 0]
-                for place in range(start, at):
-                    if _FOLDED[data[place]]:
-                        path = (path ^ _FOLDED[data[place]]) * _PRIME
+                path = extended
             else:
                 _note(table, spans, path, start, at)
-            after = data[at + 1]
+            after = _byte(data, at + 1)
             if after > _SPACE and (after != _COLON if is_key else after not in (_COMMA, _CLOSE, _CLOSE_LIST)):
                 break
             is_key = False
@@ -91,7 +101,7 @@ def _scan_object(data: Bytes, at: int, table: Integers, spans: Integers, paths: 
             if is_key:
                 break
             start = at
-            while data[at + 1] > _SPACE and data[at + 1] not in (_COMMA, _CLOSE, _CLOSE_LIST, _QUOTE):
+            while _byte(data, at + 1) > _SPACE and _byte(data, at + 1) not in (_COMMA, _CLOSE, _CLOSE_LIST, _QUOTE):
                 at += 1
             if byte != _N:
                 _note(table, spans, path, start, at + 1)
@@ -104,21 +114,21 @@ def _pick(data: Bytes, table: Integers, spans: Integers, paths: Integers, out: B
     """`data` must end with a line feed. Returns the bytes written and the number of broken lines."""
     at = written = broken = 0
     while at < len(data):
-        while data[at] <= _SPACE and data[at] != _NEWLINE:
+        while _byte(data, at) <= _SPACE and _byte(data, at) != _NEWLINE:
             at += 1
-        blank, whole = data[at] == _NEWLINE, False
-        if data[at] == _OPEN:
+        blank, whole = _byte(data, at) == _NEWLINE, False
+        if _byte(data, at) == _OPEN:
             for field in range(len(spans)):
                 spans[field, 0] = spans[field, 1] = 0
             at, whole = _scan_object(data, at, table, spans, paths)
-        while data[at] != _NEWLINE:
-            whole &= data[at] <= _SPACE
+        while _byte(data, at) != _NEWLINE:
+            whole &= _byte(data, at) <= _SPACE
             at += 1
         at += 1
         broken += not (whole or blank)
         for field in range(len(spans) if whole else 0):
             for place in range(spans[field, 0], spans[field, 1]):
-                out[written] = max(data[place], _SPACE)
+                out[np.uint64(written)] = max(_byte(data, place), _SPACE)
                 written += 1
             out[written] = _TAB if field + 1 < len(spans) else _NEWLINE
             written += 1
@@ -139,7 +149,7 @@ class JsonLines:
 
     def _picked(self, block: bytes) -> tuple[bytes, int]:
         block = block if block.endswith(b"\n") else block + b"\n"
-        out = np.empty(len(block) + count_bytes(block, "\n") * self.width, np.uint8)
+        out = np.empty(len(block) + len(block) // len(b"{}\n") * self.width, np.uint8)
         spans, paths = np.zeros((self.width, 2), np.int64), np.zeros((DEEPEST + 1, 2), np.int64)
         written, broken = _pick(np.frombuffer(block, np.uint8), self._table, spans, paths, out)
         return out[:written].tobytes(), broken

@@ -39,13 +39,17 @@ class Log(ABC):
     def parse(self, block: bytes, stats: ReadStats) -> Iterator[Records]:
         """The records in any run of whole lines below `header_bytes`. Blocks must come in the file's order."""
         for part in bounded(block, self.lines.width):
-            try:
-                rows = self.lines.rows(part, stats)
-                records = self.convert(rows, stats) if rows.height else None
-            except InputError as error:
-                raise InputError(f"{self.name}: {error}") from None
-            if records is not None and len(records):
-                yield records
+            yield from self.records(self.split(part, stats), stats)
+
+    def split(self, block: bytes, stats: ReadStats) -> list[pl.DataFrame]:
+        """The first half of `parse`, which may run a block ahead of the second on another thread."""
+        return [self.lines.rows(block, stats)]
+
+    def records(self, parts: list[pl.DataFrame], stats: ReadStats) -> Iterator[Records]:
+        try:
+            yield from filter(len, (self.convert(rows, stats) for rows in parts if rows.height))
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
 
     @abstractmethod
     def convert(self, rows: pl.DataFrame, stats: ReadStats) -> Records:
@@ -72,5 +76,5 @@ def each(cells: pl.Series, meaning: Callable[[str], Any], dtype: Any = pl.Int64)
     """Applies a function once for each distinct keyword of a column. Null counts as empty."""
     cells = cells.fill_null("")
     words = cells.unique()
-    meanings = pl.Series([meaning(word.strip()) for word in words], dtype=dtype)
-    return cells.replace_strict(words, meanings, return_dtype=dtype) if len(cells) else meanings
+    meanings = pl.Series(cells.name, [meaning(word.strip()) for word in words], dtype=dtype)
+    return meanings.gather(cells.cast(pl.Enum(words)).to_physical())

@@ -98,10 +98,11 @@ def _lines(block: bytes) -> pl.Series:
 def typed(frame: pl.DataFrame, fields: Fields, columns: Mapping[str, str]) -> pl.DataFrame:
     """Every field, with numbers read from text where the fast way could not."""
     unparsed = [column for field, column in columns.items() if fields[field] == NUMBER and frame[column].dtype == TEXT]
-    decimal_comma = False
-    with suppress(InputError):
-        decimal_comma = bool(uses_decimal_comma(frame[unparsed]))
-    frame = frame.with_columns(_numbers(frame[column], decimal_comma) for column in unparsed)
+    if unparsed:
+        decimal_comma = False
+        with suppress(InputError):
+            decimal_comma = bool(uses_decimal_comma(frame[unparsed]))
+        frame = frame.with_columns(_numbers(frame[column], decimal_comma) for column in unparsed)
     return frame.with_columns(
         (pl.col(columns[field]) if field in columns else pl.lit(None, kind)).alias(field)
         for field, kind in fields.items()

@@ -2,33 +2,28 @@
 
 import polars as pl
 
+from wardwatch.traffic.readers.logs.iso_times import read_iso_times
 from wardwatch.traffic.records import SECOND
 from wardwatch_models.errors import InputError
 
 DAY = 86_400 * SECOND
 
 _CLOCK = "%H:%M:%S%.f"
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y/%j", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y")
-_FORMATS = (
-    f"%Y-%m-%dT{_CLOCK}%#z",
-    f"%Y-%m-%dT{_CLOCK}",
-    f"%Y-%m-%d {_CLOCK}%#z",
-    *(f"{date} {_CLOCK}" for date in _DATES),
-    f"%Y/%m/%d.{_CLOCK}",
-)
+_NUMBER, _YEAR_FIRST = "number", "year first"
+_DATES = ("%Y/%j", "%Y-%m-%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y")
+_SPELLINGS = (_NUMBER, _YEAR_FIRST, *(f"{date} {_CLOCK}" for date in _DATES))
 _SLASHED = r"^\d\d?/\d\d?/\d{4} "
 _DAY_FIRST, _MONTH_FIRST = f"%d/%m/%Y {_CLOCK}", f"%m/%d/%Y {_CLOCK}"
 _SPREADSHEET_DAYS = (36_526, 73_051)  # The years 2000 to 2099, as a spreadsheet counts days.
 
 
-def from_seconds(numbers: pl.Series) -> pl.Series:
+def _from_seconds(numbers: pl.Series) -> pl.Series:
     """Seconds or, where that would be after the year 5000, their thousandths, millionths or billionths."""
     value = pl.first()
     micros = (
         pl.when(value < 1e11).then(value * 1e6).when(value < 1e14).then(value * 1e3).when(value < 1e17).then(value)
     ).otherwise(value / 1e3)
-    nanos = pl.when(micros.is_between(0, 9e15)).then(micros.round().cast(pl.Int64, strict=False) * 1000)
-    return numbers.to_frame().select(nanos).to_series()
+    return _nanoseconds(numbers, micros)
 
 
 def refuse_spreadsheet_days(cells: pl.Series) -> None:
@@ -41,24 +36,24 @@ class Clock:
     """Reads one log's times, and remembers what its earlier lines have shown."""
 
     def __init__(self) -> None:
-        self._format: str | None = None  # The spelling that last fitted; None for plain numbers.
+        self._spelling = _NUMBER  # The one that last fitted.
         self._slashed: str | None = None
         self._latest = 0  # Of times of day, counted from the first midnight.
 
     def read(self, cells: pl.Series) -> pl.Series:
         """Null where a cell holds no time."""
-        times = _read_as(cells, self._format)
+        times = _read_as(cells, self._spelling)
         if times.null_count() == cells.null_count():
             return times
         places = (times.is_null() & cells.is_not_null()).arg_true()
         rest = cells.gather(places).str.strip_chars().str.replace(r"(\d),(\d)", "$1.$2").str.strip_suffix(" UTC")
         found = self._times_of_day(rest)
-        for spelling in (None, *_FORMATS, *self._day_order(rest)):
+        for spelling in (*_SPELLINGS, *self._day_order(rest)):
             if not found.has_nulls():
                 break
             attempt = _read_as(rest.set(found.is_not_null(), None), spelling)
             if attempt.count() * 2 > len(cells):
-                self._format = spelling
+                self._spelling = spelling
             found = found.fill_null(attempt)
         return times.scatter(places, found)
 
@@ -85,8 +80,15 @@ class Clock:
         return times
 
 
-def _read_as(cells: pl.Series, spelling: str | None) -> pl.Series:
-    if spelling is None:
-        return from_seconds(cells.cast(pl.Float64, strict=False))
-    times = cells.str.to_datetime(spelling, time_unit="ns", strict=False, cache=False).to_physical()
-    return times.set(times < 0, None) if (times < 0).any() else times
+def _read_as(cells: pl.Series, spelling: str) -> pl.Series:
+    if spelling == _NUMBER:
+        return _from_seconds(cells.cast(pl.Float64, strict=False))
+    if spelling == _YEAR_FIRST:
+        return read_iso_times(cells)
+    micros = cells.str.to_datetime(spelling, time_unit="us", strict=False, cache=False).to_physical()
+    return _nanoseconds(micros, pl.first())
+
+
+def _nanoseconds(values: pl.Series, micros: pl.Expr) -> pl.Series:
+    nanos = pl.when(micros.is_between(0, 9e15)).then(micros.round().cast(pl.Int64, strict=False) * 1000)
+    return values.to_frame().select(nanos).to_series()

@@ -7,7 +7,7 @@ from wardwatch.traffic.address_columns import parse_ips, parse_macs
 from wardwatch.traffic.readers.logs import wireshark_info as info
 from wardwatch.traffic.readers.logs.connections import ETHERNET_HEADER, UNKNOWN_PROTOCOL, header_bytes
 from wardwatch.traffic.readers.logs.log import NUMBER, TEXT, Lines, Log, each, only, sound
-from wardwatch.traffic.readers.logs.times import Clock
+from wardwatch.traffic.readers.logs.times import DAY, Clock
 from wardwatch.traffic.readers.logs.wireshark_context import Ports, Stations
 from wardwatch.traffic.readers.logs.wireshark_info import INFO
 from wardwatch.traffic.readers.stats import ReadStats
@@ -20,7 +20,6 @@ from wardwatch.traffic.records import (
     LATER_FRAGMENT,
     PACKET,
     PSH,
-    SECOND,
     TCP,
     UDP,
     Records,
@@ -38,6 +37,7 @@ ALIASES = {f"_ws.col.{name}": name for name in FIELDS} | {
 }  # fmt: skip
 
 _STATION = r"^$|^([^:]*_[0-9a-f]{2}|[0-9a-f]{2}(:[0-9a-f]{2}){3})(:[0-9a-f]{2}){2}$"
+_COPIED = [name for name in PACKET.names or () if name not in ("src_mac", "dst_mac")]
 _LARGEST_PACKET = 1 << 24
 
 
@@ -51,14 +51,10 @@ class PacketList(Log):
         self._elapsed = 0
 
     def convert(self, rows: pl.DataFrame, stats: ReadStats) -> Records:
-        names = rows["Protocol"]
         rows = rows.with_columns(
             pl.col("Source", "Destination", "Info").str.strip_chars().fill_null(""),
+            *each(rows["Protocol"], info.dissector, info.DISSECTOR).struct.unnest(),
             time=self._times(rows),
-            **{
-                key: each(names, lambda name, n=n: info.dissector(name)[n])
-                for n, key in enumerate(("protocol", "usual_port", "app"))
-            },  # type: ignore[misc]
         )
         is_arp = pl.col("protocol").eq_missing(ARP)
         rows = only(rows, is_arp | ~pl.col("Source").str.contains(_STATION), "not IP or ARP", stats).with_row_index()
@@ -68,66 +64,57 @@ class PacketList(Log):
         return _records(packets, stats)
 
     def _times(self, rows: pl.DataFrame) -> pl.Series:
-        """Wireshark can show the time since the packet before. Such times keep falling as the numbers rise."""
         times = self._clock.read(rows["Time"])
         if self._are_gaps is None:
-            ordered = times.gather(
-                rows["No."].arg_sort() if rows["No."].count() else pl.int_range(len(times), eager=True)
-            ).drop_nulls()
-            falls = (ordered.diff() < 0).sum()
-            self._are_gaps = bool(
-                falls > 1
-                and falls > (ordered.diff() > 0).sum() / 3
-                and ordered.median() < 60 * SECOND
-                and ordered.tail(len(ordered) // 2).min() < ordered.median() / 2
-            )  # type: ignore[operator]
+            self._are_gaps = _are_gaps(times.gather(rows["No."].fill_null(0).rank("ordinal").arg_sort()))
         if self._are_gaps and times.count():
-            times = times.clip(upper_bound=86_400 * SECOND).cum_sum() + self._elapsed
+            times = times.clip(upper_bound=DAY).cum_sum() + self._elapsed
             self._elapsed = times.drop_nulls()[-1]
         return times
 
     def _ip(self, rows: pl.DataFrame) -> pl.DataFrame:
         protocol = pl.col("protocol")
-        fragment = pl.when(protocol.is_null()).then(INFO)
-        rows = rows.lazy().with_columns(
-            info.transport().struct.unnest(),
-            payload=INFO.str.extract(r" Len=(\d+)").cast(pl.Int32, strict=False),
-            carried=fragment.str.extract(r"(?:proto=\S+ |nxt=)(\d{1,3})\b").cast(pl.Int64, strict=False),
-            offset=fragment.str.extract(r"\boff=(\d+)"),
-        ).collect()  # fmt: skip
-        told = each(rows["flags"], info.flags)
-        rows = rows.with_columns(
-            *(_port(rows[name]) for name in ("src_port", "dst_port")),
-            flags=told,
-            seq=pl.col("seq").cast(pl.UInt32, strict=False),
-            protocol=pl.coalesce(pl.when(told.is_not_null()).then(TCP), protocol, "carried").cast(pl.Int64),
-            fragment=pl.when(pl.col("offset") == "0")
-            .then(FIRST_FRAGMENT)
-            .when(pl.col("offset") != "0")
-            .then(LATER_FRAGMENT),
-        ).with_columns(from_server=info.from_server())
         transported = protocol.is_in([TCP, UDP]).fill_null(True) & pl.col("fragment").is_null()
-        rows = self._ports.fill(rows, transported)
+        rows = self._ports.fill(_headers(rows), transported)
         # A dissector that we do not know runs over TCP if its two hosts speak TCP.
-        bare_ip = pl.col("Protocol").str.starts_with("IPv")
-        guess = pl.when(bare_ip).then(UNKNOWN_PROTOCOL).when(pl.col("low_port").is_not_null()).then(TCP).otherwise(UDP)
+        guess = pl.when(pl.col("low_port").is_not_null()).then(TCP).otherwise(UDP)
+        guess = pl.when(pl.col("Protocol").str.starts_with("IPv")).then(UNKNOWN_PROTOCOL).otherwise(guess)
         rows = rows.with_columns(protocol.fill_null(guess), src_ip="Source")
-        ports = {"src_port": pl.col("src_port"), "dst_port": pl.col("dst_port")}
         for version in (ICMP, ICMPV6):
             if (rows["protocol"] == version).any():
-                ports = {
-                    name: pl.when(protocol == version).then(value).otherwise(ports[name])
-                    for name, value in zip(ports, info.icmp(version), strict=True)
-                }
-        message, publishes = info.messages()
+                rows = rows.with_columns(info.icmp(version))
         estimate = (pl.col("Length") - ETHERNET_HEADER - header_bytes()).clip((protocol == TCP).cast(pl.Int8))
-        return rows.lazy().with_columns(
-            **ports,
-            flags=pl.col("flags").fill_null(pl.when(protocol == TCP).then(PSH | ACK)),
-            payload=pl.col("payload").fill_null(estimate.cast(pl.Int32, strict=False)),
-            message=message,
-            publishes=publishes.clip(upper_bound=0xFFFF),
-        ).collect()  # fmt: skip
+        return rows.with_columns(
+            *info.messages(),
+            pl.col("flags").fill_null(pl.when(protocol == TCP).then(PSH | ACK)),
+            pl.col("payload").fill_null(estimate.cast(pl.Int32, strict=False)),
+        )
+
+
+def _are_gaps(times: pl.Series) -> bool:
+    """Wireshark can show the time since the packet before. Such times keep falling, and by much."""
+    values = times.drop_nulls().to_numpy()
+    steps = np.diff(values)
+    falls, rises = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
+    return bool(falls > max(1, rises / 3) and np.mean(values < np.maximum.accumulate(values) / 2) > 0.25)
+
+
+def _headers(rows: pl.DataFrame) -> pl.DataFrame:
+    """What each line says of its own IP, TCP and UDP headers."""
+    src_port, dst_port, flag_names, seq = info.transport(rows["Info"])
+    flags = each(flag_names, info.flags)
+    unknown = pl.when(pl.col("protocol").is_null()).then(INFO)
+    carried = unknown.str.extract(r"(?:proto=\S+ |nxt=)(\d{1,3})\b").cast(pl.Int64, strict=False)
+    is_first = unknown.str.extract(r"\boff=(\d+)") == "0"
+    return rows.with_columns(
+        src_port=_port(src_port),
+        dst_port=_port(dst_port),
+        flags=flags,
+        seq=seq.cast(pl.UInt32, strict=False),
+        payload=INFO.str.extract(r" Len=[0-9]+", 0).str.slice(len(" Len=")).cast(pl.Int32, strict=False),
+        protocol=pl.coalesce(pl.when(flags.is_not_null()).then(TCP), "protocol", carried).cast(pl.Int64),
+        fragment=pl.when(is_first).then(FIRST_FRAGMENT).when(~is_first).then(LATER_FRAGMENT),
+    ).with_columns(from_server=info.from_server())
 
 
 def _port(cells: pl.Series) -> pl.Series:
@@ -141,19 +128,7 @@ def _port(cells: pl.Series) -> pl.Series:
 
 def _records(rows: pl.DataFrame, stats: ReadStats) -> Records:
     packets = blank(PACKET, rows.height)
-    for name in (
-        "time",
-        "protocol",
-        "src_port",
-        "dst_port",
-        "flags",
-        "fragment",
-        "payload",
-        "seq",
-        "app",
-        "message",
-        "publishes",
-    ):
+    for name in set(_COPIED) & set(rows.columns):
         packets[name] = rows[name].fill_null(0).to_numpy()
     faults = {"time": rows["time"].is_null().to_numpy()}
     for side, column in (("src", "Source"), ("dst", "Destination")):

@@ -51,6 +51,8 @@ _UNNAMED_ICMP = 255
 _ARROW = r"(?:[^\w\s\[]{1,3}|â..|\\342\\206\\222)"
 _PORT = r"(?:[a-z][\w-]*\()?([a-z0-9][a-z0-9-]*)\)?"  # 80, http or http(80)
 _PORTS = rf"^(?:\[[^\]]*\] ?)*{_PORT} *{_ARROW} *{_PORT}(?: +\[([A-Z<][^\]]*)\])? +(?:Seq=(\d+)|\[|Len=)"
+# The commonest form, in a pattern that needs no backtracking and so is several times faster.
+_PLAIN_PORTS = r"^([0-9]+) +[>→] +([0-9]+) +(?:\[([A-Z, ]+)\] Seq=([0-9]+)|Len=)"
 _REPLY = (
     r"(?i)response|reply|, server|^server|^HTTP/|^DHCP (offer|ack|nak)|^advertise|^ACK\b|^(connect|subscribe) ack"
     r"|associate (accept|reject)|-RSP"
@@ -58,18 +60,23 @@ _REPLY = (
 _REQUEST = r"(?i)query|request|client|^(GET|POST|PUT|HEAD|NOTIFY|M-SEARCH|CON|NON)\b|^DHCP|^solicit|connect command|-RQ"
 
 INFO = pl.col("Info")
+DISSECTOR = pl.Struct(dict.fromkeys(("protocol", "usual_port", "app"), pl.Int64))
 
 
-def dissector(name: str) -> tuple[int | None, int, int]:
+def dissector(name: str) -> dict[str, int | None]:
     """The IP protocol, if the name tells, the server's usual port, and the application."""
     name = name.lower().partition("/")[0]
     stem = name if name in _DISSECTORS or name in PROTOCOLS else name.rstrip("0123456789.").removesuffix("v")
-    return _DISSECTORS.get(stem, (PROTOCOLS.get(stem), 0, App.NONE))
+    protocol, port, app = _DISSECTORS.get(stem, (PROTOCOLS.get(stem), 0, App.NONE))
+    return {"protocol": protocol, "usual_port": port, "app": int(app)}
 
 
-def transport() -> pl.Expr:
-    """A struct of the ports, flags and sequence number, as text, for lines like `1 → 2 [SYN] Seq=0`."""
-    return INFO.str.extract_groups(_PORTS).struct.rename_fields(["src_port", "dst_port", "flags", "seq"])
+def transport(lines: pl.Series) -> list[pl.Series]:
+    """The ports, flags and sequence number, as text, of lines like `1 → 2 [SYN] Seq=0`."""
+    plain = lines.str.extract_groups(_PLAIN_PORTS).struct.unnest()
+    others = plain.to_series().is_null().arg_true()
+    rest = lines.gather(others).str.extract_groups(_PORTS).struct.unnest()
+    return [a.scatter(others, b) for a, b in zip(plain, rest, strict=True)]
 
 
 def flags(names: str) -> int | None:
@@ -77,14 +84,15 @@ def flags(names: str) -> int | None:
 
 
 def icmp(protocol: int) -> tuple[pl.Expr, pl.Expr]:
-    """The type and the code."""
+    """The ports, with the type and the code in their place for this version of ICMP."""
+    applies = pl.col("protocol") == protocol
 
-    def first(table: dict[str, int], otherwise: int) -> pl.Expr:
-        text = pl.when(pl.col("protocol") == protocol).then(INFO)
-        found = text.str.extract(f"({'|'.join(map(pl.escape_regex, table))})")
-        return found.replace_strict(table, default=otherwise, return_dtype=pl.Int64)
+    def named(port: str, table: dict[str, int], otherwise: int) -> pl.Expr:
+        found = pl.when(applies).then(INFO).str.extract(f"({'|'.join(map(pl.escape_regex, table))})")
+        number = found.replace_strict(table, default=otherwise, return_dtype=pl.Int64)
+        return pl.when(applies).then(number).otherwise(port).alias(port)
 
-    return first(_ICMP_TYPES[protocol], _UNNAMED_ICMP), first(_ICMP_CODES[protocol], 0)
+    return named("src_port", _ICMP_TYPES[protocol], _UNNAMED_ICMP), named("dst_port", _ICMP_CODES[protocol], 0)
 
 
 def from_server() -> pl.Expr:
@@ -106,4 +114,5 @@ def messages() -> tuple[pl.Expr, pl.Expr]:
         .when(other.str.contains(r"^HTTP/\S+ 401")).then(int(Message.HTTP_DENIAL))
         .otherwise(int(Message.UNSEEN))
     )  # fmt: skip
-    return message, mqtt.str.count_matches("Publish Message", literal=True).fill_null(0)
+    publishes = mqtt.str.count_matches("Publish Message", literal=True).clip(upper_bound=0xFFFF)
+    return message.alias("message"), publishes.alias("publishes")

@@ -1,7 +1,6 @@
 """Zeek's conn.log: its own tab-separated form, JSON, or a table with the same column names."""
 
 import re
-from collections.abc import Iterator
 
 import polars as pl
 
@@ -126,14 +125,15 @@ class ZeekTsvLog(ZeekLog):
         super().__init__(name, lines)
         self._header, self._is_conn, self.header_bytes = header[0], True, header.end()
 
-    def parse(self, block: bytes, stats: ReadStats) -> Iterator[Records]:
+    def split(self, block: bytes, stats: ReadStats) -> list[pl.DataFrame]:
+        parts: list[pl.DataFrame] = []
         start = changes = 0
         for header in _FIELDS_LINE.finditer(block) if b"#" in block else ():
             if header[0] == self._header:
                 continue
             if (changes := changes + 1) > _MOST_HEADER_CHANGES:
                 raise InputError(f"{self.name}: the #fields line changes more than {_MOST_HEADER_CHANGES} times")
-            yield from self._section(block[start : block.rfind(b"\n", 0, header.start()) + 1], stats)
+            parts += self._section(block[start : block.rfind(b"\n", 0, header.start()) + 1], stats)
             lines = _lines(header)
             self.lines, self._is_conn, self._header, start = (
                 lines or self.lines,
@@ -141,13 +141,13 @@ class ZeekTsvLog(ZeekLog):
                 header[0],
                 header.end(),
             )
-        yield from self._section(block[start:], stats)
+        return parts + self._section(block[start:], stats)
 
-    def _section(self, block: bytes, stats: ReadStats) -> Iterator[Records]:
+    def _section(self, block: bytes, stats: ReadStats) -> list[pl.DataFrame]:
         if self._is_conn:
-            yield from super().parse(block, stats)
-        else:
-            stats.skip(OTHER_LOG, len(re.findall(rb"(?m)^[^#\s]", block)))
+            return super().split(block, stats)
+        stats.skip(OTHER_LOG, len(re.findall(rb"(?m)^[^#\s]", block)))
+        return []
 
 
 def _lines(header: re.Match[bytes]) -> SeparatedLines | None:
