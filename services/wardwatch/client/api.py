@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from google.protobuf.descriptor import ServiceDescriptor
 
 from wardwatch.client.messages import column_of, incident_of
-from wardwatch.client.spool import Spool
+from wardwatch.client.spool import DEFAULT_LIMIT, Spool
 from wardwatch.client.uplink import Uplink
 from wardwatch.incident import Incident, Severity
 from wardwatch.runtime.certificates import is_due
@@ -89,9 +89,11 @@ class Client:
             except (RefusalError, OSError) as error:
                 log.warning("could not renew the certificate", extra={"cause": str(error)})
 
-    def send_flows(self, stream: str, batches: Iterable[Records], ordered: bool = False) -> None:
+    def send_flows(
+        self, stream: str, batches: Iterable[Records], ordered: bool = False, spool_limit: int = DEFAULT_LIMIT
+    ) -> None:
         """Sends a whole timeline, and returns once it is stored. Sending it again under one name changes nothing."""
-        with closing(Spool()) as spool, Uplink(self, stream, spool, ordered) as uplink:
+        with closing(Spool(None, spool_limit)) as spool, Uplink(self, stream, spool, ordered) as uplink:
             for flows in batches:
                 if uplink.status.finished:
                     return

@@ -38,7 +38,11 @@ class _Attempt:
 class Uplink:
     """Works on a thread of its own for as long as a `with` block lasts."""
 
-    def __init__(self, client: "Client", stream: str, spool: Spool, ordered: bool) -> None:
+    def __init__(
+        self, client: "Client", stream: str, spool: Spool, ordered: bool, stop: threading.Event | None = None
+    ) -> None:
+        """Once `stop` is set, a full spool takes the last few batches beyond its limit rather than wait."""
+        self._stop = stop or threading.Event()
         self._client, self._stream, self._spool, self._ordered = client, stream, spool, ordered
         self._change = threading.Condition()
         self._thread = threading.Thread(target=self._deliver, name="uplink", daemon=True)
@@ -75,7 +79,8 @@ class Uplink:
             if not self._spool.fits(batches):
                 if self._away:
                     log.warning("the spool is full, so reading waits", extra={"bytes": int(self._spool.size)})
-                self._await_checkpoint(lambda: self._spool.fits(batches))
+                while not self._stop.is_set() and not self._await_checkpoint(lambda: self._spool.fits(batches), 0.5):
+                    pass
             self._raise_failure()
             self._spool.append(batches, position)
             self._spool.release(self.status.checkpoint)

@@ -36,7 +36,7 @@ def _content_name(paths: Sequence[Path]) -> str:
     return f"file:{hashlib.sha256(b''.join(sorted(digests))).hexdigest()}:{version('wardwatch')}"
 
 
-def send_files(client: Client, paths: Sequence[Path], stats: ReadStats) -> None:
+def send_files(client: Client, paths: Sequence[Path], spool_limit: int, stats: ReadStats) -> None:
     batches = _even(read_flows(paths, stats))
     first = next(batches)  # A file that cannot be read is refused before the service hears of it.
-    client.send_flows(_content_name(paths), chain([first], batches), ordered=True)
+    client.send_flows(_content_name(paths), chain([first], batches), ordered=True, spool_limit=spool_limit)

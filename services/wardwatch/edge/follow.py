@@ -43,14 +43,15 @@ class Follower:
     def _find_place(self) -> None:
         """If the file is no longer what was being read, finish that first, under whatever name it has now."""
         if not self._offset or _mark(self._file, self._offset) == self._tail:
-            return None
+            return
         for sibling in self._path.parent.iterdir():
             with suppress(OSError):
                 if sibling.is_file() and sibling.stat().st_size >= self._offset:
                     with sibling.open("rb") as file:
                         found = _mark(file, self._offset) == self._tail
                     if found:
-                        return self._switch(sibling, self._offset)
+                        self._switch(sibling, self._offset)
+                        return
         log.warning("the log was replaced, and its unread end, if any, is not in its folder", extra={"log": self._path})
         self._switch(self._path, 0)
 

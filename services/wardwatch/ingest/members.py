@@ -39,7 +39,7 @@ def signer(settings: Settings) -> Authority:
 
 
 def invite(database: Database, authority: Authority, address: str, who: Identity, lifetime: timedelta) -> Token:
-    """A name has one holder at a time, since streams and the audit trail go by it. A new token replaces an unused one."""
+    """A name has one holder, since streams and the audit trail go by it. A new token replaces an unused one."""
     member, key = secrets.token_hex(16), new_key()
     with database.write() as connection:
         outbox.lock(connection)

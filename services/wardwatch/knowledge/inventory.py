@@ -1,0 +1,108 @@
+"""The device inventory in the database."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+import netaddr
+import sqlalchemy as sa
+from prometheus_client import Counter
+
+from wardwatch.knowledge.sightings import PROTOCOLS
+from wardwatch.knowledge.tables import devices
+from wardwatch.runtime.database import insert
+from wardwatch.runtime.errors import ExhaustedError
+from wardwatch.runtime.tables import now
+from wardwatch.traffic.addresses import ip_halves, ip_text
+from wardwatch.traffic.records import SECOND, UNKNOWN, Records
+
+LEFT_OUT = Counter("wardwatch_inventory_left_out", "Sightings of new devices for which a site's inventory had no room")
+
+
+def _packed(hi: int, lo: int) -> bytes:
+    return (hi << 64 | lo).to_bytes(16)
+
+
+def address_of(ip: str) -> bytes:
+    """Raises ValueError for anything but an address."""
+    return _packed(*ip_halves(ip))
+
+
+def ip_of(address: bytes) -> str:
+    return ip_text(*divmod(int.from_bytes(address), 1 << 64))
+
+
+def protocols_of(bits: int) -> list[str]:
+    return [name for place, name in enumerate(PROTOCOLS) if bits >> place & 1]
+
+
+@lru_cache(maxsize=4096)
+def vendor_of(prefix: int) -> str:
+    """Who registered a MAC's first three bytes with the IEEE."""
+    with suppress(netaddr.NotRegisteredError):
+        return str(netaddr.OUI(prefix).registration().org)
+    return ""
+
+
+def _count(connection: sa.Connection, site: str) -> int:
+    return connection.execute(sa.select(sa.func.count()).where(devices.c.site == site)).scalar_one()
+
+
+def observe(connection: sa.Connection, site: str, sightings: Records, limit: int) -> None:
+    """Repeating sightings, in any order, changes nothing. A full inventory keeps its devices and takes no new ones."""
+    moment = now()
+    rows = [
+        {
+            "site": site,
+            "address": _packed(hi, lo),
+            "mac": None if mac == UNKNOWN else mac,
+            "protocols": protocols,
+            "first_seen": datetime.fromtimestamp(first // SECOND, UTC),
+            "last_seen": datetime.fromtimestamp(last // SECOND, UTC),
+            "updated_at": moment,
+        }
+        # In one order on every replica, so that their row locks cannot deadlock.
+        for hi, lo, mac, protocols, first, last in sorted(row[1:] for row in sightings.tolist())
+    ]
+    room = limit - _count(connection, site)
+    if len(rows) > room:
+        known = set(connection.scalars(sa.select(devices.c.address).filter_by(site=site)))
+        surplus = set([row["address"] for row in rows if row["address"] not in known][max(room, 0) :])
+        rows = [row for row in rows if row["address"] not in surplus]
+        LEFT_OUT.inc(len(surplus))
+    if not rows:
+        return
+    statement = insert(connection, devices)
+    old, new = devices.c, statement.excluded
+    merged = {
+        "mac": sa.func.coalesce(sa.case((old.last_seen > new.last_seen, old.mac), else_=new.mac), old.mac, new.mac),
+        "protocols": old.protocols.bitwise_or(new.protocols),
+        "first_seen": sa.case((old.first_seen < new.first_seen, old.first_seen), else_=new.first_seen),
+        "last_seen": sa.case((old.last_seen > new.last_seen, old.last_seen), else_=new.last_seen),
+        "updated_at": new.updated_at,
+    }
+    connection.execute(statement.on_conflict_do_update(index_elements=["site", "address"], set_=merged), rows)
+
+
+def set_criticality(connection: sa.Connection, site: str, address: bytes, criticality: str, limit: int) -> Any:
+    known = connection.execute(devices.select().filter_by(site=site, address=address)).first()
+    if known is None and _count(connection, site) >= limit:
+        raise ExhaustedError(f"ip: the inventory of site {site} holds its limit of {limit:,} devices")
+    statement = insert(connection, devices).values(
+        site=site, address=address, protocols=0, criticality=criticality, updated_at=now()
+    )
+    statement = statement.on_conflict_do_update(index_elements=["site", "address"], set_={"criticality": criticality})
+    return connection.execute(statement.returning(devices)).one()
+
+
+def criticalities(connection: sa.Connection, site: str) -> dict[str, str]:
+    """By address, for the devices that have been given one."""
+    query = sa.select(devices.c.address, devices.c.criticality).where(devices.c.criticality.is_not(None))
+    return {ip_of(row.address): row.criticality for row in connection.execute(query.filter_by(site=site))}
+
+
+def forget(connection: sa.Connection, before: datetime) -> None:
+    """Drops the devices not heard of since `before`, unless someone has rated them."""
+    connection.execute(devices.delete().where(devices.c.updated_at < before, devices.c.criticality.is_(None)))
