@@ -1,11 +1,26 @@
 """Everything that can be chosen about a training run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args, get_type_hints
 
 from wardwatch_models.errors import InputError
 
 MAX_LEAVES = 256  # a leaf is numbered by one byte when trees are scored
+_RANGES = {
+    "select column_share row_share tree_rate": (0.001, 1),
+    "validation": (0.01, 0.5),
+    "balance": (0, 1),
+    "dropout": (0, 0.9),
+    "learning_rate": (1e-6, 1),
+    "ridge spread": (1e-9, 100),
+    "weight_decay": (0, 10),
+    "folds detector_folds depth forest_depth": (1, 30),
+    "leaves": (2, MAX_LEAVES),
+    "epochs units trees forest_trees": (1, 10_000),
+    "batch_size": (1, 1_000_000),
+    "min_updates patience min_child_weight l1 l2": (0, 1_000_000),
+}
 
 
 @dataclass(frozen=True)
@@ -50,15 +65,10 @@ class Settings:
     tree_features: tuple[str, ...] | None = None  # the raw features that the trees see; None is all of them
 
     def __post_init__(self) -> None:
-        if not 2 <= self.leaves <= MAX_LEAVES:
-            raise InputError(f"leaves must be between 2 and {MAX_LEAVES}")
-        for name in ("select", "validation", "column_share", "row_share", "tree_rate"):
-            if not 0 < getattr(self, name) <= 1:
-                raise InputError(f"{name} must be above 0 and at most 1")
-        counts = ("detector_folds", "epochs", "batch_size", "units", "forest_trees", "forest_depth", "folds", "trees")
-        for name in (*counts, "depth"):
-            if getattr(self, name) < 1:
-                raise InputError(f"{name} must be at least 1")
+        for names, (low, high) in _RANGES.items():
+            for name in names.split():
+                if not low <= getattr(self, name) <= high:
+                    raise InputError(f"{name} must be between {low:g} and {high:g}")
 
     @classmethod
     def of(cls, method: str, **changes: Any) -> "Settings":
@@ -66,7 +76,22 @@ class Settings:
             raise InputError(f"there is no method {method!r}: choose one of {', '.join(METHODS)}")
         return replace(_DEFAULTS[method], **changes)
 
+    @classmethod
+    def paper(cls, method: str) -> "Settings":
+        """The settings that the method's paper gives. Where it gives none, the defaults stand."""
+        return cls.of(method, **_PAPERS.get(method, {}))
 
+
+_PLAIN: dict[str, Any] = {"balance": 0.0, "weight_decay": 0.0, "min_updates": 1, "detector_folds": 1}
+_PAPERS: dict[str, dict[str, Any]] = {
+    "ae-lstm": _PLAIN
+    | {"select": 0.99, "resample": True, "learning_rate": 1e-3, "batch_size": 128, "epochs": 20}
+    | {"schedule": "plateau", "patience": 3, "dropout": 0.0, "folds": 5},
+    "efl-lstm": _PLAIN | {"select": 0.99, "learning_rate": 1e-2, "batch_size": 64, "epochs": 10, "schedule": "step"},
+    "mcerf": _PLAIN
+    | {"optimiser": "sgd", "learning_rate": 3e-3, "weight_decay": 1e-4, "dropout": 0.2, "batch_size": 64, "epochs": 20},
+    "elm": {"balance": 0.0},
+}
 _DEFAULTS = {
     "ae-lstm": Settings(),
     "efl-lstm": Settings(weigher="rusboost", units=100),
@@ -74,3 +99,21 @@ _DEFAULTS = {
     "elm": Settings(units=1000),
 }
 METHODS = tuple(_DEFAULTS)
+
+
+def parse_changes(assignments: Sequence[str]) -> dict[str, Any]:
+    """Changes to settings from texts such as `epochs=5`."""
+    kinds, changes = get_type_hints(Settings), {}
+    for assignment in assignments:
+        name, _, text = (part.strip() for part in assignment.partition("="))
+        name = name.lower().replace("-", "_")
+        if name not in kinds or name == "tree_features":
+            raise InputError(f"there is no setting {name!r}: choose among {', '.join(list(kinds)[:-1])}")
+        words: dict[str, Any] = {word: word for word in get_args(kinds[name])}
+        words = {"true": True, "false": False} if kinds[name] is bool else words
+        try:
+            changes[name] = words[text.lower()] if words else kinds[name](text)
+        except (KeyError, ValueError):
+            wanted = " or ".join(words) or ("a whole number" if kinds[name] is int else "a number")
+            raise InputError(f"{name} must be {wanted}, not {text!r}") from None
+    return changes

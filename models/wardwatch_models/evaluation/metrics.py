@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wardwatch_models.schema import Integers
+from wardwatch_models.schema import Integers, Mask
 
 
 def confusion(y: Integers, predicted: Integers, classes: int) -> NDArray[np.int64]:
@@ -44,4 +44,27 @@ def summary(y: Integers, predicted: Integers, classes: Sequence[str]) -> dict[st
             for at, name in enumerate(classes)
         },
         "confusion": counts.tolist(),
+    }
+
+
+def share(marks: Mask) -> float | None:
+    return float(marks.mean()) if len(marks) else None
+
+
+def attack_summary(attack: Mask, called: Mask) -> dict[str, float | None]:
+    """Any attack against benign. FDR is the false discovery rate, and PPR the share of all rows called an attack."""
+    scores = summary(attack.astype(np.int64), called.astype(np.int64), ("benign", "attack"))
+    return {
+        "accuracy": scores["accuracy"],
+        "precision": share(attack[called]),
+        "recall": share(called[attack]),
+        "f1": scores["per_class"]["attack"]["f1"] if (attack | called).any() else None,
+        "specificity": share(~called[~attack]),
+        "fpr": share(called[~attack]),
+        "fnr": share(~called[attack]),
+        "fdr": share(~attack[called]),
+        "ppr": share(called),
+        "npv": share(~attack[~called]),
+        "mcc": scores["mcc"],
+        "kappa": scores["kappa"],
     }

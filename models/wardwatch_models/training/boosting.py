@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -21,6 +22,7 @@ _SHARPNESS = (0.25, 1.5)  # bounds of the inverse temperature; separable rows wo
 _CHECKS = 8  # numbers of rounds at which held-out rows are scored
 _LARGEST = 1e30  # XGBoost's outermost cut is twice the largest value, which must stay finite
 _BINS = 250
+_MANY_ROWS = 100_000  # below this, threads within one fit cost more than they save
 
 
 def grow(
@@ -77,7 +79,7 @@ def fit_likelihood(
     held_out = [held for held in held_out if (held & unseen).any() and not held.all()]
     nothing = np.zeros(len(rows), bool)
     fits = held_out if held_out and settings.folds == 1 else [*held_out, nothing]
-    ticks, threads = count(1), max(1, cores() // len(fits)) if len(rows) > 100_000 else 1
+    ticks, threads = count(1), max(1, cores() // len(fits)) if len(rows) > _MANY_ROWS else 1
 
     def fit_without(held: Mask) -> xgboost.Booster:
         def tick() -> None:
@@ -87,7 +89,7 @@ def fit_likelihood(
 
     boosters = spread(fit_without, fits)
     if not held_out:
-        return export(boosters[-1], columns, rows.classes), nothing, np.empty((0, rows.classes), np.float32)
+        return export(boosters[-1], x, columns, rows.classes), nothing, np.empty((0, rows.classes), np.float32)
 
     judged = np.any(held_out, axis=0) & unseen
     trials = []
@@ -98,7 +100,7 @@ def fit_likelihood(
         trials.append((*_calibrate(margins[judged], rows[judged]), int(rounds), margins[judged]))
     _, sharpness, rounds, margins = min(trials, key=lambda trial: trial[0])
     probabilities = np.exp(log_softmax(margins * sharpness, axis=1)).astype(np.float32)
-    return export(boosters[-1][:rounds], columns, rows.classes, sharpness), judged, probabilities
+    return export(boosters[-1][:rounds], x, columns, rows.classes, sharpness), judged, probabilities
 
 
 def _calibrate(margins: Floats, rows: Examples) -> tuple[float, float]:
@@ -112,10 +114,22 @@ def _calibrate(margins: Floats, rows: Examples) -> tuple[float, float]:
     return float(best.fun), float(best.x)
 
 
-def export(booster: xgboost.Booster, columns: Integers, classes: int, sharpness: float = 1.0) -> dict[str, Any]:
+def export(
+    booster: xgboost.Booster, x: Floats, columns: Integers, classes: int, sharpness: float = 1.0
+) -> dict[str, Any]:
     """The form that `wardwatch_models.trees` scores, with the temperature folded into the leaves."""
     model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
     bias, trees = [0] * classes, []
+    values = cache(lambda column: np.unique(x[:, column]))
+
+    @cache
+    def halfway(column: int, cut: float) -> float:
+        """XGBoost cuts right at a training value, which the slightest noise would then carry across."""
+        above = int(np.clip(values(column).searchsorted(np.float32(cut)), 1, len(values(column)) - 1))
+        lower, upper = values(column)[above - 1], values(column)[above]
+        middle = lower / 2 + upper / 2
+        return float(str(middle)) if lower < middle <= upper and lower < np.float32(cut) <= upper else cut
+
     for label, grown in zip(model["tree_info"], model["trees"], strict=True):
         left, right, numbers = grown["left_children"], grown["right_children"], grown["split_conditions"]
         tree: dict[str, Any] = {"class": label, "leaf": [], "column": [], "threshold": []}
@@ -127,7 +141,7 @@ def export(booster: xgboost.Booster, columns: Integers, classes: int, sharpness:
                 continue
             tree["leaf"].append(leaf)
             tree["column"].append(int(columns[grown["split_indices"][node]]))
-            tree["threshold"].append(numbers[node])
+            tree["threshold"].append(halfway(grown["split_indices"][node], numbers[node]))
             nodes[leaf] = left[node]
             nodes.append(right[node])
         tree["value"] = [round(numbers[node] * sharpness / UNIT) for node in nodes]
@@ -136,3 +150,11 @@ def export(booster: xgboost.Booster, columns: Integers, classes: int, sharpness:
         else:
             bias[label] += tree["value"][0]
     return {"bias": bias, "trees": trees}
+
+
+def plain_xgboost(x: Floats, rows: Examples, seed: int, progress: Progress = silent) -> dict[str, Any]:
+    """The baseline that every report shows: XGBoost's own defaults, on the rows alone."""
+    settings = Settings(trees=100, depth=6, leaves=64, tree_rate=0.3, column_share=1, min_child_weight=1, l2=1)
+    ticks, threads = count(1), cores() if len(rows) > _MANY_ROWS else 1
+    booster = grow(x, rows, settings, seed, threads, lambda: progress("Baseline", next(ticks) / settings.trees))
+    return export(booster, x, np.arange(x.shape[1]), rows.classes)

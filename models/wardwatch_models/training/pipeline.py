@@ -1,5 +1,6 @@
 """The one pipeline: scale → weigh and select features → detector → likelihood → bundle."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -68,19 +69,23 @@ class Training:
         self.scaled = replace(self.raw, x=self.scaling(self.raw.x))
         progress("Feature weights", 1)
 
-    def untrained(self, settings: Settings | None = None) -> Model:
-        shape = (self.schema.steps, len(self.classes))
-        return create(self.method, self.scaling, *shape, settings or self.settings, self.seed)
+    def under(self, settings: Settings, progress: Progress) -> "Training":
+        """The same rows, weights and scaling with other settings for the detector and the trees."""
+        other = copy.copy(self)
+        other.settings, other.progress = settings, progress
+        return other
 
-    def detector(
-        self, held_out: Mask | None = None, settings: Settings | None = None, progress: Progress | None = None
-    ) -> Model:
+    def untrained(self) -> Model:
+        shape = (self.schema.steps, len(self.classes))
+        return create(self.method, self.scaling, *shape, self.settings, self.seed)
+
+    def detector(self, held_out: Mask | None = None, progress: Progress | None = None) -> Model:
         """A detector trained on all rows but `held_out`, by default the validation rows."""
         held_out = self.validation if held_out is None else held_out
-        settings = settings or self.settings
+        settings = self.settings
         rows = resample(self.scaled[~held_out], self.seed) if settings.resample else self.scaled[~held_out]
         class_weights = rows.class_weights(settings.balance)
-        model = self.untrained(settings)
+        model = self.untrained()
         validation = self.scaled[held_out].weighted(class_weights)
         model.learn(rows.weighted(class_weights), validation, self.seed, progress or self.progress)
         model.fit_head(rows, self.seed)

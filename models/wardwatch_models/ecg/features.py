@@ -1,0 +1,103 @@
+"""Describing each beat against its own record, so that what is learned carries over to other patients."""
+
+import numpy as np
+from scipy.ndimage import median_filter, percentile_filter
+
+from wardwatch_models.ecg.signal import RATE, Wave
+from wardwatch_models.schema import Integers
+
+# Samples before and after the R peak, at 128 Hz.
+_PARTS = {"P wave": (-32, -8), "QRS": (-8, 10), "T wave": (10, 48), "beat": (-24, 40)}
+_BEFORE, _AFTER = 32, 48
+_SLIP = 3  # samples by which a peak may be moved to fit the usual beat
+_NEAR = 31  # beats
+
+
+def describe(wave: Wave, peaks: Integers) -> dict[str, dict[str, Wave]]:
+    """Features by group, for at least three beats."""
+    rhythm, early = _rhythm(peaks)
+    return {"rhythm": rhythm, "shape": _shape(wave, peaks, early)}
+
+
+def _rhythm(peaks: Integers) -> tuple[dict[str, Wave], np.ndarray]:
+    intervals = np.maximum(np.diff(peaks), 1) / RATE
+    before, after = np.append(np.median(intervals), intervals), np.append(intervals, np.median(intervals))
+    # Pairs of intervals, so that alternating early and late beats leave the pace where it was.
+    pace = median_filter((before + after) / 2, _NEAR, mode="mirror")
+    slow = percentile_filter(before, 80, _NEAR, mode="mirror")
+    jumps = np.abs(np.log(after / before))
+    ratios = {
+        "RR before / pace": before / pace,
+        "RR after / pace": after / pace,
+        "RR before / RR after": before / after,
+        "RR before / the one before": before / _shifted(before, 1),
+        "RR before / long RR nearby": before / slow,
+        "RR before / record's median": before / np.median(before),
+        "RR around / pace": (before + after) / 2 / pace,
+        "RR two back / pace": _shifted(before, 1) / pace,
+    }
+    features = {name: np.log(ratio).clip(-1, 1) for name, ratio in ratios.items()}
+    unrest = percentile_filter(jumps, 30, _NEAR, mode="mirror")
+    features["irregularity"] = np.log(unrest + 0.01)
+    features["earliness / irregularity"] = np.arcsinh(np.log(before / pace) / (unrest + 0.02))
+    return features, before < 0.92 * pace
+
+
+def _shape(wave: Wave, peaks: Integers, early: np.ndarray) -> dict[str, Wave]:
+    padded = np.pad(wave, (_BEFORE + _SLIP, _AFTER + _SLIP))
+
+    def cut(centres: Integers) -> Wave:
+        beats = padded[centres[:, None] + _SLIP + np.arange(_BEFORE + _AFTER)]
+        return beats - np.median(beats, axis=1, keepdims=True)
+
+    def part(beats: Wave, name: str) -> Wave:
+        return beats[..., _BEFORE + _PARTS[name][0] : _BEFORE + _PARTS[name][1]]
+
+    on_time = ~early if (~early).any() else early
+    usual = np.median(cut(peaks)[on_time], axis=0)
+    fits = [part(cut(peaks + slip), "QRS") @ part(usual, "QRS") for slip in range(-_SLIP, _SLIP + 1)]
+    beats = cut(peaks + np.argmax(fits, axis=0) - _SLIP)
+    usual = np.median(beats[on_time], axis=0)
+    size = np.ptp(usual) + 1e-9
+    # A lead's view of the heart drifts with posture, so beats are also held against their neighbours.
+    nearby = np.empty_like(beats)
+    for start in range(0, len(beats), _NEAR):
+        around = slice(max(0, start - 2 * _NEAR), start + 3 * _NEAR)
+        nearby[start : start + _NEAR] = np.median(np.vstack([beats[around][on_time[around]], usual]), axis=0)
+
+    features = {}
+    for name in _PARTS:
+        for whose, model in (("usual", usual), ("nearby", nearby)):
+            own, other = _centred(part(beats, name)), _centred(part(model, name))
+            distance = np.log(_length(own - other) / size + 1e-3)
+            unlike = np.log(1.001 - (own * other).sum(axis=1) / (_length(own) * _length(other) + 1e-12))
+            features[f"{name}: unlike {whose}"] = unlike
+            features[f"{name}: distance from {whose}"] = distance
+            features[f"{name}: distance from {whose}, over the common one"] = distance - percentile_filter(
+                distance, 30, 2 * _NEAR + 1, mode="mirror"
+            )
+    own, other = part(beats, "QRS"), part(nearby, "QRS")
+    features["QRS: width / nearby"] = np.log(_width(own) / _width(other))
+    features["QRS: width"] = np.log(_width(own))
+    features["QRS: height / nearby"] = np.log((np.ptp(own, axis=1) + size / 100) / (np.ptp(other, axis=1) + size / 100))
+    features["T wave: size / nearby"] = np.log(
+        (_length(part(beats, "T wave")) + size / 10) / (_length(part(nearby, "T wave")) + size / 10)
+    )
+    return features
+
+
+def _shifted(values: Wave, beats: int) -> Wave:
+    return np.concatenate([values[:beats], values[:-beats]])
+
+
+def _centred(waves: Wave) -> Wave:
+    return waves - waves.mean(axis=-1, keepdims=True)
+
+
+def _length(waves: Wave) -> Wave:
+    return np.sqrt((waves**2).mean(axis=-1))
+
+
+def _width(waves: Wave) -> Wave:
+    """Size over steepness, which needs no search for where a complex begins and ends."""
+    return (_length(waves) + 1e-9) / (_length(np.diff(waves)) + 1e-9)

@@ -1,0 +1,1 @@
+"""Population optimisers behind one function, `search.minimise`."""

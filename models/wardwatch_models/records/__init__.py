@@ -1,0 +1,1 @@
+"""From labelled tables to rows, bundles and verdicts."""

@@ -1,0 +1,104 @@
+"""Table columns to model features. Training and serving both go through `Encoding.rows`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wardwatch_models.errors import InputError
+from wardwatch_models.records.context import Context
+from wardwatch_models.schema import Feature, Floats
+
+MAX_CATEGORIES = 32  # per column; a rarer value, like one that training never saw, sets none of their features
+MAX_FEATURES = 4000
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True)
+class Encoding:
+    numbers: dict[str, float]  # each column with the value that stands in for a missing one
+    gaps: list[str]  # columns in which being missing is a feature of its own
+    categories: dict[str, list[str]]  # in lower case; the empty text stands for a blank cell
+    context: Context | None = None
+
+    @classmethod
+    def fit(cls, frame: pl.DataFrame, ordered: bool) -> "Encoding":
+        numbers, gaps, categories = {}, [], {}
+        for column in frame:
+            if column.dtype == pl.String:
+                counts = _folded(column).rename("value").value_counts()
+                common = counts.sort("count", "value", descending=[True, False]).head(MAX_CATEGORIES)
+                categories[column.name] = common["value"].to_list()
+            else:
+                numbers[column.name] = float(np.clip(column.quantile(0.5) or 0, -_LARGEST, _LARGEST))
+                gaps += [column.name] if column.has_nulls() else []
+        encoding = cls(numbers, gaps, categories)
+        if encoding.width > MAX_FEATURES:
+            raise InputError(f"the table makes more than {MAX_FEATURES:,} features; leave some columns out")
+        return replace(encoding, context=Context.fit(encoding.rows(frame))) if ordered else encoding
+
+    @property
+    def width(self) -> int:
+        """The number of features that come from a row's own cells. They precede those of its context."""
+        return len(self.numbers) + len(self.gaps) + sum(map(len, self.categories.values()))
+
+    @property
+    def reach(self) -> int:
+        """How many earlier rows can bear on a row."""
+        return self.context.reach if self.context else 0
+
+    def features(self, groups: Mapping[str, str] | None = None) -> list[Feature]:
+        named = [
+            *((column, column, "numbers") for column in self.numbers),
+            *((f"{column} (missing)", column, "numbers") for column in self.gaps),
+            *((f"{c} = {value or '(blank)'}", c, "text") for c, values in self.categories.items() for value in values),
+        ]
+        base = [Feature(name, (groups or {}).get(column, kind)) for name, column, kind in named]
+        return base + (self.context.features(base) if self.context else [])
+
+    def rows(self, frame: pl.DataFrame) -> Floats:
+        """(rows, features) for consecutive, tidy records."""
+        x = np.empty((frame.height, self.width), np.float32)
+        count = len(self.numbers)
+        if count:
+            cells = frame[list(self.numbers)]
+            with np.errstate(over="ignore"):
+                x[:, :count] = cells.to_numpy()
+            values = x[:, :count]
+            np.copyto(values, np.array(list(self.numbers.values()), np.float32), where=np.isnan(values))
+            np.clip(values, -_LARGEST, _LARGEST, out=values)
+        for column in self.gaps:
+            x[:, count] = frame[column].is_null().to_numpy()
+            count += 1
+        for column, known in self.categories.items():
+            codes = _folded(frame[column]).cast(pl.Enum(known), strict=False).to_physical().fill_null(len(known))
+            x[:, count : count + len(known)] = codes.to_numpy()[:, None] == np.arange(len(known))
+            count += len(known)
+        return np.concatenate([x, *self.context.columns(x)], axis=1) if self.context else x
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Encoding":
+        context = stored["context"] and Context(**stored["context"])
+        return cls(stored["numbers"], stored["gaps"], stored["categories"], context)
+
+
+def _folded(column: pl.Series) -> pl.Series:
+    return column.str.to_lowercase().fill_null("")
+
+
+def fingerprints(x: Floats) -> NDArray[np.uint64]:
+    """A number for each row that equal rows share, the same in every release."""
+    total = np.zeros(len(x), np.uint64)
+    for start in range(0, len(x), 4096):
+        part = total[start : start + 4096]
+        for column in (x[start : start + 4096] + np.float32(0)).view(np.uint32).T:  # adding 0 turns -0.0 into 0.0
+            part += column
+            part *= np.uint64(0x9E3779B97F4A7C15)
+            part ^= part >> np.uint64(29)
+    return total
