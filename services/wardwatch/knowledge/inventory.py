@@ -1,6 +1,6 @@
 """The device inventory in the database."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -97,10 +97,24 @@ def set_criticality(connection: sa.Connection, site: str, address: bytes, critic
     return connection.execute(statement.returning(devices)).one()
 
 
-def criticalities(connection: sa.Connection, site: str) -> dict[str, str]:
-    """By address, for the devices that have been given one."""
-    query = sa.select(devices.c.address, devices.c.criticality).where(devices.c.criticality.is_not(None))
-    return {ip_of(row.address): row.criticality for row in connection.execute(query.filter_by(site=site))}
+class Ratings(Mapping[str, str]):
+    """A site's criticalities by address, each read when it is asked for: a site may have rated 50,000 devices."""
+
+    def __init__(self, connection: sa.Connection, site: str) -> None:
+        self._connection = connection
+        self._rated = devices.select().where(devices.c.site == site, devices.c.criticality.is_not(None))
+
+    def __getitem__(self, ip: str) -> str:
+        row = self._connection.execute(self._rated.filter_by(address=address_of(ip))).first() if ip else None
+        if row is None:
+            raise KeyError(ip)
+        return row.criticality
+
+    def __iter__(self) -> Iterator[str]:
+        return (ip_of(row.address) for row in self._connection.execute(self._rated).all())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def forget(connection: sa.Connection, before: datetime) -> None:

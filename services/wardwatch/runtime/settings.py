@@ -44,7 +44,7 @@ class EnvironmentSettings(BaseSettings):
 
 class Settings(EnvironmentSettings):
     home: Path = Field(default_factory=lambda: user_data_path("wardwatch"))
-    site: str = Field("default", pattern=NAME)
+    site: str = Field("local", pattern=NAME)
     database_url: SecretStr | None = None
 
     listen: str | None = Field(None, pattern=r"^.+:\d{1,5}$")

@@ -1,6 +1,5 @@
 """Who may talk to the services: tokens, enrolment and revocation."""
 
-import sys
 from datetime import timedelta
 from typing import Annotated
 

@@ -1,0 +1,68 @@
+"""The public API, put together."""
+
+import threading
+from types import ModuleType
+from typing import Any
+
+from wardwatch.ingest import upkeep
+from wardwatch.ingest.flows import Flows
+from wardwatch.ingest.incidents import Incidents
+from wardwatch.ingest.members import Members
+from wardwatch.ingest.models import Models
+from wardwatch.ingest.records import Records
+from wardwatch.ingest.stages import PEERS, Stages
+from wardwatch.runtime.access import Call, allow
+from wardwatch.runtime.handlers import Api
+from wardwatch.runtime.identity import Role
+from wardwatch.runtime.service import Job, Runtime, Service
+from wardwatch.v1 import devices_pb2, flows_pb2, incidents_pb2, members_pb2, models_pb2, records_pb2
+
+
+def _api(module: ModuleType, servicer: object) -> Api:
+    [descriptor] = module.DESCRIPTOR.services_by_name.values()
+    return Api(descriptor, servicer)
+
+
+class _ForwardedDevices:
+    """The inventory is the knowledge service's; callers need only ingest's address."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._knowledge = runtime.peer("knowledge", devices_pb2.DESCRIPTOR.services_by_name["DeviceService"])
+
+    @allow(Role.READER, Role.ADMIN, Role.SERVICE)
+    def ListDevices(self, request: devices_pb2.ListDevicesRequest, call: Call) -> Any:
+        request.site = call.site(request.site)
+        return self._knowledge.ListDevices(request)
+
+    @allow(Role.ADMIN, Role.SERVICE)
+    def SetCriticality(self, request: devices_pb2.SetCriticalityRequest, call: Call) -> Any:
+        request.site = call.site(request.site)
+        return self._knowledge.SetCriticality(request)
+
+
+def build(runtime: Runtime) -> Service:
+    stages, database, settings = Stages(runtime), runtime.database, runtime.settings
+    models, warm = Models(runtime, stages), threading.Event()
+    apis = [
+        _api(flows_pb2, Flows(runtime, stages, models)),
+        _api(records_pb2, Records(stages, models)),
+        _api(incidents_pb2, Incidents(database)),
+        _api(models_pb2, models),
+        _api(members_pb2, Members(runtime)),
+    ]
+    if "knowledge" not in runtime.names:
+        apis.append(_api(devices_pb2, _ForwardedDevices(runtime)))
+
+    def check() -> None:
+        model = models.shipped()
+        for peer in PEERS:
+            runtime.check_peer(peer)
+        if not warm.is_set():
+            upkeep.warm_up(settings.site, stages, model)
+            warm.set()
+
+    jobs = [
+        Job("retention", 3600, lambda: upkeep.retain(database, settings.retention_days)),
+        Job("backlog", 10, lambda: upkeep.measure_backlog(database)),
+    ]
+    return Service(apis, jobs, check)
