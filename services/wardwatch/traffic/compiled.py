@@ -24,6 +24,11 @@ def part(function: Function) -> Function:
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
+def accessor(function: Function) -> Function:
+    """A `part` that returns a record. It is inlined early, since a call would return a copy."""
+    return cast(Function, numba.njit(error_model="numpy", inline="always", _nrt=False)(function))
+
+
 @part
 def mix(state: Any, value: Any) -> Any:
     """Fold `value` into the 64-bit hash `state`, with SplitMix64's finaliser."""

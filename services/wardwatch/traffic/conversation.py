@@ -95,8 +95,10 @@ def begin(conversation: Record, packet: Record, is_reply: bool) -> bool:
 @part
 def _handshake(conversation: Record, packet: Record, side: int, flow: Record) -> None:
     flags = packet.flags
-    if flags & SYN and flags & (FIN | RST) or not flags & (SYN | ACK | RST):
+    if (flags & SYN and flags & (FIN | RST)) or not flags & (SYN | ACK | RST):
         flow.odd_flags += 1
+    if flags & (FIN | RST) and side == _CLIENT:
+        flow.mqtt_idle = 0
     if flags & RST:
         conversation.refused |= not conversation.heard[side] and conversation.heard[1 - side]
     elif flags & SYN:

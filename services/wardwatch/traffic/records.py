@@ -94,7 +94,7 @@ DETAILS = (
     "mqtt_refusals",
     "mqtt_publishes",  # by the client
     "mqtt_malformed",
-    "mqtt_idle",  # 1 if the client connected in this window and has neither published nor subscribed
+    "mqtt_idle",  # 1 if the client connected in this window and has not published, subscribed or left
 )
 
 # One conversation in one window; a log's record covers its whole `duration`. `src` is the client.
