@@ -12,7 +12,9 @@ from wardwatch_models.errors import InputError
 
 BAD_INPUT = 2
 EXTRA_OF_MODULE = {
-    **dict.fromkeys(("torch", "sklearn", "imblearn", "xgboost", "onnx", "wfdb", "scipy"), "train"),
+    **dict.fromkeys(
+        ("torch", "sklearn", "imblearn", "xgboost", "onnx", "wfdb", "scipy", "networkx", "soundfile"), "train"
+    ),
     "tritonclient": "triton",
     "fabric_protos": "fabric",
     "psycopg": "postgres",

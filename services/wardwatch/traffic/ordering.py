@@ -35,7 +35,9 @@ def _blocks(batches: Iterable[Records]) -> Iterator[Records]:
 def _cut(runs: list[Records], time: Any) -> tuple[list[Records], list[Records]]:
     """Split sorted runs into what is due by `time` and what is not."""
     places = [_count_until(run, time) for run in runs]
-    return [run[:n] for run, n in zip(runs, places, strict=True) if n], [r[n:] for r, n in zip(runs, places, strict=True)]
+    return [run[:n] for run, n in zip(runs, places, strict=True) if n], [
+        r[n:] for r, n in zip(runs, places, strict=True)
+    ]
 
 
 def _count_until(run: Records, time: Any) -> int:

@@ -29,7 +29,7 @@ def _ordered(path: Path, stats: ReadStats, progress: Progress | None) -> Iterato
 
 
 def read_flows(paths: Sequence[Path], stats: ReadStats, progress: Progress | None = None) -> Iterator[Records]:
-    """Captures are merged packet by packet, so a conversation continues across rotated files and both sides of a tap."""
+    """Captures are merged packet by packet, so a conversation spans rotated files and both sides of a tap."""
     paths = list({path.resolve(): path for path in paths}.values())
     packets: list[tuple[int, Opener]] = []
     flows: list[tuple[int, Opener]] = []

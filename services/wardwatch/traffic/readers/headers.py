@@ -39,7 +39,13 @@ _VXLAN_PORTS, _GENEVE_PORT, _TZSP_PORT = (4789, 8472), 6081, 37008
 
 # Link types, as registered at tcpdump.org.
 LINK_ETHERNET, LINK_RAW = 1, 101
-_LINKS_RAW, _LINKS_LOOPBACK, _LINKS_PPP, _LINK_SLL, _LINK_SLL2 = (LINK_RAW, 12, 14, 228, 229), (0, 108), (9, 50), 113, 276
+_LINKS_RAW, _LINKS_LOOPBACK, _LINKS_PPP, _LINK_SLL, _LINK_SLL2 = (
+    (LINK_RAW, 12, 14, 228, 229),
+    (0, 108),
+    (9, 50),
+    113,
+    276,
+)
 
 
 @part

@@ -53,7 +53,7 @@ def _mqtt_header_is_valid(kind: int, flags: int, size: int) -> bool:
 
 @part
 def _topic_is_valid(data: Bytes, at: int, end: int) -> bool:
-    for index in range(at, min(end, at + 32)):  # noqa: SIM110 - generators do not compile
+    for index in range(at, min(end, at + 32)):
         if data[index] < 0x20 or data[index] == 0x23 or data[index] == 0x2B:  # wildcards are for subscriptions
             return False
     return True

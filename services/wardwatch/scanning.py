@@ -1,0 +1,55 @@
+"""The whole pipeline in one process: flows in, incidents out."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from wardwatch.categories import CLASSES
+from wardwatch.incident import Incident
+from wardwatch.knowledge.explanation import explain
+from wardwatch.likelihood.cases import Case, expire, fold
+from wardwatch.traffic.model import TrafficModel
+from wardwatch.traffic.records import FLOW, WINDOW, Records
+from wardwatch.traffic.watcher import MAX_BATCH, Watcher
+
+DEFAULT_SITE = "local"
+
+
+def _read_ahead(batches: Iterable[Records]) -> Iterator[Records]:
+    """Have a second core read the next batch while this one is judged."""
+    source = iter(batches)
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, source, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, source, None)
+            yield batch
+
+
+def _steps(batches: Iterable[Records]) -> Iterator[tuple[Records, bool]]:
+    """Batches of a size that a watcher takes, and whether each is the last."""
+    for flows in batches:
+        for at in range(0, len(flows), MAX_BATCH):
+            yield flows[at : at + MAX_BATCH], False
+    yield np.zeros(0, FLOW), True
+
+
+def scan(batches: Iterable[Records], model: TrafficModel, site: str = DEFAULT_SITE) -> list[Incident]:
+    """The incidents in flows that are in time order, earliest first."""
+    watcher, bundle = Watcher(), model.bundle
+    open_cases: dict[str, Case] = {}
+    unfinished: dict[int, Case] = {}
+    incidents = []
+    for flows, last in _steps(_read_ahead(batches)):
+        candidates = watcher.observe(flows, model.gate, close=last)
+        probabilities = bundle.score(candidates.values) if len(candidates) else np.zeros((0, len(CLASSES)))
+        unfinished |= {
+            id(case): case for case in fold(open_cases, watcher.attribute(candidates, probabilities), bundle.id)
+        }
+        if last:
+            open_cases.clear()
+        else:
+            expire(open_cases, int(flows["time"][-1]) - WINDOW)
+        for case in [case for case in unfinished.values() if open_cases.get(case.key) is not case]:
+            incidents.append(explain(unfinished.pop(id(case)), bundle, site))
+    return sorted(incidents, key=lambda incident: (incident.first_seen, incident.id))

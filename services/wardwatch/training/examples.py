@@ -1,0 +1,72 @@
+"""Labelled behaviour rows, made by the same code that makes them for a scan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from wardwatch.categories import CLASSES, FAMILY_OF
+from wardwatch.traffic.behaviour.gate import Gate
+from wardwatch.traffic.behaviour.tracker import Tracker
+from wardwatch.traffic.records import IPV4_PREFIX, SECOND, Records
+from wardwatch.traffic.simulator.captures import START
+from wardwatch.traffic.simulator.scenes import Scene
+from wardwatch.traffic.simulator.ward import Attack
+
+Array = np.ndarray[Any, Any]
+
+_UNCLEAR = -1
+_AFTERMATH = 10  # windows after a step in which its attack's retries and answers may still show
+_FIRST_ROWS, _LATER_ROWS = 4, 12  # kept of each attack
+_TYPICAL_ROWS = 20  # ordinary rows kept at random from each batch, beside the extreme ones
+
+
+@dataclass(frozen=True)
+class Examples:
+    values: Array
+    labels: Array  # indices into CLASSES
+    groups: Array  # Rows of one scene or capture stay on one side of any split.
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+    def take(self, which: Array) -> "Examples":
+        return Examples(self.values[which], self.labels[which], self.groups[which])
+
+
+def _rows_of(attack: Attack, rows: Records) -> tuple[Array, Array]:
+    """The rows that an attack touches, and those of them in which it is evident."""
+    party = np.atleast_1d(attack.targets if FAMILY_OF[attack.category].judged == "dst" else attack.sources)[0]
+    if attack.category == "spoofing":
+        own = np.flatnonzero((rows["lo"] == 0) & (rows["mac"] == party["mac"]))
+    else:
+        own = np.flatnonzero(rows["lo"] == IPV4_PREFIX | int(party["ip"]))
+    times, windows = np.sort(attack.times), rows["time"][own] // SECOND - START
+    before, done, lately = (np.searchsorted(times, windows + offset) for offset in (0, 1, -_AFTERMATH))
+    touched = done > 0 if attack.category == "spoofing" else done > lately
+    return own[touched], own[(done > before) & (done >= attack.evident)]
+
+
+def telling(values: Array, rng: np.random.Generator) -> Array:
+    """Of ordinary rows, those at the extreme of any feature and a few typical ones."""
+    if not len(values):
+        return np.zeros(0, int)
+    extreme = values.argmax(0)[values.max(0) > 0]
+    return np.union1d(extreme, rng.integers(len(values), size=_TYPICAL_ROWS))
+
+
+def from_scene(scene: Scene, gate: Gate, group: int, rng: np.random.Generator) -> Examples:
+    candidates = Tracker().push(scene.flows, gate, close=True)[0]
+    labels = np.zeros(len(candidates), np.int64)
+    kept = []
+    for attack in scene.attacks:
+        touched, evident = _rows_of(attack, candidates.rows)
+        labels[touched] = _UNCLEAR
+        labels[evident] = CLASSES.index(attack.category)
+        kept += [evident[:_FIRST_ROWS], rng.permutation(evident[_FIRST_ROWS:])[:_LATER_ROWS]]
+    ordinary = np.flatnonzero(labels == 0)
+    chosen = np.concatenate([ordinary[telling(candidates.values[ordinary, -1], rng)], *kept])
+    chosen = chosen[labels[chosen] != _UNCLEAR]
+    return Examples(candidates.values[chosen], labels[chosen], np.full(len(chosen), group))
