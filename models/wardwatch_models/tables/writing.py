@@ -1,5 +1,6 @@
 """Writing frames to a CSV or Parquet file that is either complete or not there."""
 
+import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         draft.touch(mode=target.stat().st_mode & 0o777 if target.exists() else 0o666, exist_ok=False)
         yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
         if error.filename in (None, str(draft)):

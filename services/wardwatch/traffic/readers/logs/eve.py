@@ -59,7 +59,8 @@ class EveLog(Log):
         return to_flows(named.with_columns(map(from_frames, SIDES)), stats)
 
     def _connections(self, rows: pl.DataFrame, stats: ReadStats) -> pl.DataFrame:
-        counts = dict(rows["event_type"].fill_null("").value_counts(sort=True).iter_rows())
+        rows = rows.with_columns(each(rows["event_type"], str.lower, TEXT))
+        counts = dict(rows["event_type"].value_counts(sort=True).iter_rows())
         self._has_flows |= "flow" in counts
         wanted = "flow" if self._has_flows else "netflow"
         for event, count in counts.items():

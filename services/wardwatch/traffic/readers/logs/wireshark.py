@@ -138,7 +138,7 @@ def _records(rows: pl.DataFrame, stats: ReadStats) -> Records:
         if f"{side}_mac" in rows.columns:
             packets[f"{side}_mac"] = parse_macs(rows[f"{side}_mac"])
     length = rows["Length"].to_numpy()
-    faults["length"] = ~((length >= 0) & (length <= _LARGEST_PACKET))
+    faults["length"] = ~((length >= 0) & (length <= _LARGEST_PACKET) & (length == length.round()))
     packets["length"] = np.where(faults["length"], 0, np.maximum(length - ETHERNET_HEADER, 0))
     packets["payload"] = packets["payload"].clip(0, packets["length"])
     return sound(packets, faults, stats)
