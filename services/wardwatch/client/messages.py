@@ -13,6 +13,10 @@ def _party(message: incidents_pb2.Party) -> Party:
     return Party(message.ip or None, message.mac or None)
 
 
+def _plain(number: float) -> float:
+    return int(number) if number.is_integer() else number
+
+
 def incident_of(message: incidents_pb2.Incident) -> Incident:
     return Incident(
         id=message.id,
@@ -29,7 +33,7 @@ def incident_of(message: incidents_pb2.Incident) -> Incident:
         target_count=message.target_count,
         ports=list(message.ports),
         summary=message.summary,
-        evidence=[Evidence(e.feature, e.value, e.usual, e.text) for e in message.evidence],
+        evidence=[Evidence(e.feature, _plain(e.value), _plain(e.usual), e.text) for e in message.evidence],
         techniques=list(message.techniques),
         model=message.model,
     )

@@ -77,10 +77,7 @@ class Uplink:
             batches = [pb.FlowBatch(columns=to_columns(within_ranges(part)), traceparent=parent) for part in parts]
             batches[-1].MergeFrom(pb.FlowBatch(**ending))  # type: ignore[arg-type]
             if not self._spool.fits(batches):
-                if self._away:
-                    log.warning("the spool is full, so reading waits", extra={"bytes": int(self._spool.size)})
-                while not self._stop.is_set() and not self._await_checkpoint(lambda: self._spool.fits(batches), 0.5):
-                    pass
+                self._await_room(batches)
             self._raise_failure()
             self._spool.append(batches, position)
             self._spool.release(self.status.checkpoint)
@@ -90,6 +87,13 @@ class Uplink:
     def drain(self, seconds: float | None = None) -> bool:
         """Waits until a checkpoint covers everything, and says whether one does."""
         return self._await_checkpoint(lambda: self.status.checkpoint >= self._spool.newest, seconds)
+
+    def _await_room(self, batches: list[pb.FlowBatch]) -> None:
+        told = False
+        while not self._stop.is_set() and not self._await_checkpoint(lambda: self._spool.fits(batches), 0.5):
+            if self._away and not told:
+                log.warning("the spool is full, so reading waits", extra={"bytes": int(self._spool.size)})
+                told = True
 
     def _await_checkpoint(self, enough: Callable[[], bool], seconds: float | None = None) -> bool:
         with self._change:

@@ -108,12 +108,13 @@ class Members:
 
     @allow(Role.ADMIN, Role.SERVICE)
     def CreateToken(self, request: pb.CreateTokenRequest, call: Call) -> pb.CreateTokenResponse:
+        site = call.site(request.site)
         if request.role not in ROLES:
             raise InputError(f"role: one of {', '.join(ROLES)}")
         lifetime = timedelta(seconds=request.valid_seconds) or TOKEN_LIFETIME
         if lifetime > MAX_TOKEN_LIFETIME:
             raise InputError(f"valid_seconds: at most {MAX_TOKEN_LIFETIME.days} days")
-        who = Identity(call.site(request.site), Role(request.role), checked_name("name", request.name))
+        who = Identity(site, Role(request.role), checked_name("name", request.name))
         address = self._settings.address or self._runtime.address
         return pb.CreateTokenResponse(
             token=invite(self._database, signer(self._settings), address, who, lifetime).text()

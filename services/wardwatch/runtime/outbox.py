@@ -17,7 +17,7 @@ from wardwatch.runtime.tables import now, outbox, outbox_consumers, outbox_head
 
 MAX_BACKLOG = 10_000_000  # events that a consumer may be behind before writers are pushed back
 
-INCIDENT_REVISED = "incident.revised"  # incident, revision, digest
+INCIDENT_REVISED = "incident.revised"  # incident, revision, digest, author
 INCIDENT_ERASED = "incident.erased"  # incident, revision (the last one erased)
 MODEL_PROMOTED = "model.promoted"  # slot, model, previous, rollback, by
 MEMBER_ENROLLED = "member.enrolled"  # member, role, name

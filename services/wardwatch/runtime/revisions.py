@@ -77,7 +77,7 @@ def revise(connection: sa.Connection, changes: dict[str, Any], author: str) -> R
     salt, body = secrets.token_bytes(16), json.dumps(content, sort_keys=True, separators=(",", ":"))
     revision = Revision(site, incident, (last or 0) + 1, author, now(), digest_of(salt, body), salt, body, None)
     connection.execute(revisions.insert(), vars(revision))
-    event = {"incident": incident, "revision": revision.number, "digest": revision.digest}
+    event = {"incident": incident, "revision": revision.number, "digest": revision.digest, "author": author}
     summary = {
         "revision": revision.number,
         "position": outbox.publish(connection, outbox.INCIDENT_REVISED, site, event),

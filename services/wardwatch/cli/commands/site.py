@@ -1,10 +1,12 @@
 """What a site's people ask of the running services: incidents, devices and models."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wardwatch.cli.incident_output import print_incidents
 from wardwatch.cli.listing import Format, FormatOption, connect, show
 from wardwatch.incident import Severity
 
@@ -22,12 +24,13 @@ def incidents(
     watch: Annotated[bool, typer.Option("--watch", help="Keep printing incidents as they change.")] = False,
 ) -> None:
     """List the incidents that the running services hold."""
-    import json
-
     with connect("reader") as client:
-        found = (incident for _, incident in client.watch(0, min_severity)) if watch else client.incidents(min_severity)
-        for incident in found:
-            typer.echo(json.dumps(incident.as_json()))
+        if not watch:
+            print_incidents(client.incidents(min_severity), format)
+            return
+        for _, incident in client.watch(0, min_severity):
+            print_incidents([incident], format)
+            sys.stdout.flush()
 
 
 @devices.callback(invoke_without_command=True)
