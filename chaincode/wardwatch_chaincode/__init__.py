@@ -1,1 +1,1 @@
-"""The audit contract and its Fabric shim."""
+"""The ledger's contract, and the shim that runs it as Fabric chaincode."""
