@@ -1,0 +1,1 @@
+"""Hyperledger Fabric 2.5 as a back end. These modules need the `fabric` extra."""
