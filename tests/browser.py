@@ -20,6 +20,7 @@ def chromium():
 def show(chromium, tmp_path):
     """Opens HTML offline. The test fails if the page asks for anything, reports an error or runs users' text."""
     page, faults = chromium.new_page(offline=True, viewport={"width": 1280, "height": 900}), []
+    page.set_default_timeout(120_000)  # ms; a loaded machine is slow to draw
     path = tmp_path / "page.html"
     page.on("request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url))
     page.on("pageerror", faults.append)

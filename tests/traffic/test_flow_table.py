@@ -14,7 +14,7 @@ def random_flows(seed, count=20):
     random, flows = np.random.default_rng(seed), blank(FLOW, count)
     for name in FLOW.names:
         flows[name] = random.integers(UNKNOWN if name in DETAILS else 0, 2 if FLOW[name].kind == "b" else 200, count)
-    flows["time"] = random.integers(0, 1 << 62, count)
+    flows["time"] = random.integers(0, 1 << 61, count)
     flows["src_hi"], flows["src_lo"] = 0, flows["src_lo"] + IPV4_PREFIX
     flows["dst_hi"] = random.integers(0, 1 << 64, count, np.uint64)
     flows["src_mac"][::2], flows["protocol"][:2] = UNKNOWN, (TCP, ARP)
@@ -62,7 +62,8 @@ def test_only_the_required_columns_are_needed():
     [
         ("src_ip", "10.0.0.256"), ("src_ip", None), ("dst_port", 65536), ("src_packets", -1), ("src_packets", 1 << 31),
         ("src_bytes", 1.5), ("src_bytes", 1e30), ("duration", float("nan")), ("syns", "many"), ("protocol", "smoke"),
-        ("src_mac", "02:00"), ("time", "noon"), ("time", 5), ("opened", 2), ("dst_bytes", [1]), ("dst_ip", [1]),
+        ("src_mac", "02:00"), ("time", "noon"),
+        ("time", "2107-01-01T00:00:00Z"), ("duration", 1e20), ("time", 5), ("opened", 2), ("dst_bytes", [1]), ("dst_ip", [1]),
     ],
 )  # fmt: skip
 def test_a_bad_value_is_refused_by_name(column, value):

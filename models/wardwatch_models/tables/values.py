@@ -27,10 +27,13 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def uses_decimal_comma(frame: pl.DataFrame) -> bool | None:
     """Whether these cells write 12,5 for 12.5, or None if they do not tell."""
-    columns = [column.head(2000) for column in frame if column.dtype == pl.String]
+    columns = [column for column in frame if column.dtype == pl.String]
     if not columns:
         return None
-    cells = pl.concat(columns).drop_nulls().str.replace_all(r"\s", "")
+    cells = pl.concat(column.head(2000) for column in columns)
+    if not cells.str.contains("[.,]").any():
+        cells = pl.concat(column.filter(column.str.contains("[.,]")).head(2000) for column in columns)
+    cells = cells.drop_nulls().str.replace_all(r"\s", "")
     ambiguous = cells.str.contains(_AMBIGUOUS)
     clear = cells.filter(~ambiguous)
     commas = clear.str.contains(r"^[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?$").sum()

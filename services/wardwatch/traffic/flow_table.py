@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wardwatch.traffic.address_columns import format_ips, format_macs, parse_ips, parse_macs
-from wardwatch.traffic.records import ARP, DETAILS, FLOW, ICMP, ICMPV6, TCP, UDP, UNKNOWN, App, Records, blank
+from wardwatch.traffic.records import ARP, DETAILS, FLOW, ICMP, ICMPV6, SECOND, TCP, UDP, UNKNOWN, App, Records, blank
 from wardwatch_models.errors import InputError
 from wardwatch_models.tables.writing import write_table
 
@@ -17,10 +17,12 @@ PROTOCOLS = {
     "icmp": ICMP, "igmp": 2, "tcp": TCP, "udp": UDP, "gre": 47, "esp": 50, "ah": 51, "icmpv6": ICMPV6,
     "ospf": 89, "pim": 103, "vrrp": 112, "sctp": 132, "arp": ARP,
 }  # fmt: skip
+END_OF_TIME = 2**32 * SECOND  # The year 2106, as in captures. No flow starts later.
 APPS = {app.name.lower(): int(app) for app in App if app != App.NONE}
 
 _FIELDS: tuple[str, ...] = FLOW.names or ()
 _KEYS = ("time", "src_ip", "dst_ip", "src_port", "dst_port", "protocol")
+_LIMITS = {"time": END_OF_TIME, "duration": END_OF_TIME // SECOND}
 _MACS = ("src_mac", "dst_mac")
 COLUMNS = (*_KEYS, *(name for name in _FIELDS if name not in _KEYS and not name.endswith(("_hi", "_lo"))))
 REQUIRED = (*_KEYS, "src_packets", "dst_packets", "src_bytes", "dst_bytes")
@@ -90,6 +92,8 @@ def _store(flows: Records, cells: pl.Series) -> NDArray[np.bool_]:
     with np.errstate(invalid="ignore", over="ignore"):
         stored = numbers.astype(field)
     valid = valid & (numbers >= 0) & (np.isfinite(stored) if field.kind == "f" else stored == numbers)
+    if name in _LIMITS:
+        valid &= stored < _LIMITS[name]
     flows[name] = np.where(valid, stored, UNKNOWN) if name in DETAILS else stored
     return ~valid if name in REQUIRED else given & ~valid
 

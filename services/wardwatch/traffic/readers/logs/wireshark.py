@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from wardwatch.traffic.address_columns import parse_ips, parse_macs
+from wardwatch.traffic.flow_table import END_OF_TIME
 from wardwatch.traffic.readers.logs import wireshark_info as info
 from wardwatch.traffic.readers.logs.connections import ETHERNET_HEADER, UNKNOWN_PROTOCOL, header_bytes
 from wardwatch.traffic.readers.logs.log import NUMBER, TEXT, Lines, Log, each, only, sound
@@ -130,7 +131,7 @@ def _records(rows: pl.DataFrame, stats: ReadStats) -> Records:
     packets = blank(PACKET, rows.height)
     for name in set(_COPIED) & set(rows.columns):
         packets[name] = rows[name].fill_null(0).to_numpy()
-    faults = {"time": rows["time"].is_null().to_numpy()}
+    faults = {"time": rows["time"].is_null().to_numpy() | (packets["time"] >= END_OF_TIME)}
     for side, column in (("src", "Source"), ("dst", "Destination")):
         packets[f"{side}_hi"], packets[f"{side}_lo"], valid = parse_ips(rows[column])
         faults[f"{side}_ip (turn off name resolution)"] = ~valid
