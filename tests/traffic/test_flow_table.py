@@ -63,7 +63,8 @@ def test_only_the_required_columns_are_needed():
         ("src_ip", "10.0.0.256"), ("src_ip", None), ("dst_port", 65536), ("src_packets", -1), ("src_packets", 1 << 31),
         ("src_bytes", 1.5), ("src_bytes", 1e30), ("duration", float("nan")), ("syns", "many"), ("protocol", "smoke"),
         ("src_mac", "02:00"), ("time", "noon"),
-        ("time", "2107-01-01T00:00:00Z"), ("duration", 1e20), ("time", 5), ("opened", 2), ("dst_bytes", [1]), ("dst_ip", [1]),
+        ("time", "2107-01-01T00:00:00Z"), ("duration", 1e20),
+        ("time", 5), ("opened", 2), ("dst_bytes", [1]), ("dst_ip", [1]),
     ],
 )  # fmt: skip
 def test_a_bad_value_is_refused_by_name(column, value):

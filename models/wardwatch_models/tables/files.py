@@ -46,7 +46,15 @@ def read_cells(path: Path, types: Mapping[str, pl.DataType]) -> Iterator[pl.Data
         raise InputError(f"{path}: not a table in UTF-8 text, Parquet or xlsx; save it as 'CSV UTF-8'") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (
+        EOFError,
+        zlib.error,
+        gzip.BadGzipFile,
+        zipfile.BadZipFile,
+        csv.Error,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path}: damaged or cut off ({cause})") from None
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -70,13 +71,26 @@ def read_batches(
     A label that training took from file names can be asked for in `text`. `notes` is filled at the end.
     """
     tidier = Tidier({**dict.fromkeys(numbers, pl.Float64()), **dict.fromkeys(text, pl.String())})
-    for file in _expand(sources):
-        for batch in _batches(file, tidier, with_name=True):
-            for column, example in tidier.mostly_text(at_least=3).items():
-                raise InputError(f"{_name(file)}: column '{column}' should hold numbers, not {example!r}")
-            yield batch
+
+    def checked() -> Iterator[pl.DataFrame]:
+        for file in _expand(sources):
+            for batch in _batches(file, tidier, with_name=True):
+                for column, example in tidier.mostly_text(at_least=3).items():
+                    raise InputError(f"{_name(file)}: column '{column}' should hold numbers, not {example!r}")
+                yield batch
+
+    yield from _one_ahead(checked())
     if notes is not None:
         notes.extend(tidier.notes())
+
+
+def _one_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Reads the next batch while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
 def _expand(sources: Source | Sequence[Source]) -> list[Path | pl.DataFrame]:

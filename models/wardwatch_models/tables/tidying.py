@@ -1,7 +1,7 @@
 """From a file's cells to rows of the wanted columns and types, with an account of what could not be read."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -79,10 +79,10 @@ class Tidier:
             if len(unread):
                 self._unread[name] += len(unread)
                 self._examples.setdefault(name, unread[0][:40])
-            numbers = numbers.cast(kind)
-            finite = numbers.is_finite()
-            columns[name] = numbers if finite.all() else numbers.set(~finite, None)
-        return pl.DataFrame(columns)
+            columns[name] = numbers
+        floats = pl.selectors.float()
+        typed = pl.LazyFrame(columns).cast(pl.Schema(self._types))
+        return typed.with_columns(pl.when(floats.is_finite()).then(floats)).collect(engine="in-memory")
 
     def mostly_text(self, at_least: int = 1) -> dict[str, str]:
         """The number columns that have so far held more words than numbers, each with an example."""
@@ -105,15 +105,11 @@ def _is_plain(cells: pl.Series) -> bool:
 
 def _data_rows(frame: pl.DataFrame, numeric: list[str], *, first: bool) -> pl.DataFrame:
     """Without empty rows, repeated headers, a row of units at the top and a row of totals at the bottom."""
-    blank = _rows_where(frame, lambda cells: as_text(cells).is_null())
     names = [name.lower() for name in frame.columns]
-    named = _rows_where(frame, lambda cells: as_text(cells).str.to_lowercase().is_in(names).fill_null(True))
-    headers = named.filter(~named.is_in(blank.implode()))
-    for name, cells in zip(names, frame[headers], strict=True):
-        if (as_text(cells).str.to_lowercase() != name).any():
-            raise InputError("a repeated header has its columns in another order; pass the parts as separate files")
-    if len(named):
-        frame = frame.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(named.implode()))
+    empty_or_header = _rows_of_names(frame, names)
+    if len(empty_or_header):
+        empty_or_header = _true_to_place(frame, names, empty_or_header)
+        frame = frame.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(empty_or_header.implode()))
     if first and frame.height > 1 and _is_units(frame[numeric].head(2)):
         frame = frame.slice(1)
     if (
@@ -126,15 +122,27 @@ def _data_rows(frame: pl.DataFrame, numeric: list[str], *, first: bool) -> pl.Da
     return frame
 
 
-def _rows_where(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """The rows whose every cell passes. Each column narrows the search, so most are hardly looked at."""
+def _rows_of_names(frame: pl.DataFrame, names: list[str]) -> pl.Series:
+    """The rows that hold only blanks and column names. Each column narrows the search, so most are hardly looked at."""
     rows = pl.int_range(frame.height, dtype=pl.UInt32, eager=True)
     for column in sorted(frame, key=lambda cells: cells.dtype == pl.String):
         if rows.is_empty():
             break
         cells = column.gather(rows)
-        rows = rows.filter(cells.is_null() if cells.dtype.is_numeric() else test(cells))
+        if column.dtype.is_numeric():
+            rows = rows.filter(cells.is_null())
+        else:
+            rows = rows.filter(as_text(cells).str.to_lowercase().is_in(names).fill_null(True))
     return rows
+
+
+def _true_to_place(frame: pl.DataFrame, names: list[str], rows: pl.Series) -> pl.Series:
+    """Of these rows, those whose names stand in their own columns. In the others, a value happens to be a name."""
+    cells = pl.DataFrame([as_text(column).str.to_lowercase() for column in frame[rows]])
+    misplaced = cells.select(pl.sum_horizontal(pl.nth(n) != name for n, name in enumerate(names))).to_series()
+    if ((misplaced > 1) & cells.select(pl.all_horizontal(pl.all().is_not_null())).to_series()).any():
+        raise InputError("a repeated header has its columns in another order; pass the parts as separate files")
+    return rows.filter(misplaced == 0)
 
 
 def _is_units(two_rows: pl.DataFrame) -> bool:

@@ -22,7 +22,11 @@ def as_text(cells: pl.Series) -> pl.Series:
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if isinstance(cells.dtype, pl.Duration):
         cells = cells.to_physical()
-    return cells.cast(pl.String).str.strip_chars(" \t\r\n\0\u00a0\ufeff").str.normalize("NFC").replace("", None)
+    text = cells.cast(pl.String).str.strip_chars(" \t\r\n\0\u00a0\ufeff")
+    sizes = text.str.len_bytes()
+    if sizes.sum() != text.str.len_chars().sum():  # Normalising is slow, and ASCII needs none.
+        text = text.str.normalize("NFC")
+    return text.replace("", None) if sizes.min() == 0 else text
 
 
 def uses_decimal_comma(frame: pl.DataFrame) -> bool | None:
@@ -56,10 +60,10 @@ def as_numbers(cells: pl.Series, decimal_comma: bool = False) -> tuple[pl.Series
         return cells.cast(pl.Float64), nothing
     if cells.dtype != pl.String:
         cells = as_text(cells)
-    plain = cells
-    if decimal_comma:
-        plain = cells.str.replace_many({",": ".", ".": "!"})
-    numbers = plain.cast(pl.Float64, strict=False)
+    cell = pl.first()
+    if decimal_comma:  # A point may then mark thousands.
+        cell = pl.when(~cell.str.contains(".", literal=True)).then(cell.str.replace(",", ".", literal=True))
+    numbers = cells.to_frame().select(cell.cast(pl.Float64, strict=False)).to_series()
     if numbers.null_count() == cells.null_count():
         return numbers, nothing
     places = (numbers.is_null() & cells.is_not_null()).arg_true()

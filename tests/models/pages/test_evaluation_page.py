@@ -29,7 +29,11 @@ def test_the_page_shows_the_results_own_figures_and_names_stay_text(show, bundle
     assert page.locator("polyline").count() == 3
     assert page.locator("circle").count() == len(result["calibration"]["bins"])
     unseen = page.inner_text("section:has-text('never saw') tbody").split()
-    assert unseen[:3] == ["Smurf", str(result["unseen_families"]["Smurf"]["rows"]), percent(result["unseen_families"]["Smurf"]["detected"])]
+    assert unseen[:3] == [
+        "Smurf",
+        str(result["unseen_families"]["Smurf"]["rows"]),
+        percent(result["unseen_families"]["Smurf"]["detected"]),
+    ]
     assert all(rival["name"] in page.inner_text("main") for rival in result["comparison"])
     assert fits_a_phone(page)
 

@@ -124,6 +124,10 @@ def test_no_row_is_dropped_for_its_values_and_junk_is_reported(saved):
     assert "'Rate'" in notes[0] and "'about 12'" in notes[0]
 
 
+def test_a_value_that_is_also_a_column_name_is_no_header(saved):
+    assert batches(saved(CLEAN + ",,,Rate\n"))[3:] == [(None, None, None, "Rate")]
+
+
 def test_a_text_column_that_starts_with_blanks_stays_text(saved):
     table = read_table(saved("a,b,topic,label\n" + "1,1700000001,,x\n" * 3000 + "1,2,ward/pump,y\n"))
     assert table.frame.row(-1) == (1, 2, "ward/pump", "y")
