@@ -95,8 +95,8 @@ _PAPERS: dict[str, dict[str, Any]] = {
 _DEFAULTS = {
     "ae-lstm": Settings(),
     "efl-lstm": Settings(weigher="rusboost", units=100),
-    "mcerf": Settings(units=16),
-    "elm": Settings(units=1000),
+    "mcerf": Settings(units=16, epochs=8),
+    "elm": Settings(units=1000, spread=3.0, ridge=1e-3, balance=0.25),
 }
 METHODS = tuple(_DEFAULTS)
 

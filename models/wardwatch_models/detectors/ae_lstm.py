@@ -14,6 +14,7 @@ from wardwatch_models.training.scaling import Scaling
 _WIDTHS = (128, 64, 32)
 _CODE = 16
 _SPARSITY = 1e-4
+_SATURATION = 3e-3  # penalty on the code before its tanh; once that saturates, similar classes can no longer part
 _RECONSTRUCTION = 10.0  # brings a mean squared error on [0, 1] to the size of the classification loss
 
 
@@ -34,18 +35,20 @@ class AeLstm(Model):
         self.classifier = nn.Linear(settings.units, classes)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.classifier(self.lstm(self._codes(x)))
+        return self.classifier(self.lstm(self._drive(x).tanh()))
 
     def anomaly(self, x: Tensor) -> Tensor:
-        return self._error(x, self.lstm(self._codes(x)))
+        return self._error(x, self.lstm(self._drive(x).tanh()))
 
     def loss(self, x: Tensor, y: Tensor, weight: Tensor, benign: int) -> Tensor:
-        codes = self._codes(x)
+        drive = self._drive(x)
+        codes = drive.tanh()
         state = self.lstm(codes)
         ordinary = y == benign
         reconstruction = (self._error(x, state) * ordinary).sum() / ordinary.sum().clamp(min=1)
         classification = weighted_cross_entropy(self.classifier(state), y, weight)
-        return classification + _RECONSTRUCTION * reconstruction + _SPARSITY * codes.abs().sum(dim=2).mean()
+        penalty = (_SPARSITY * codes.abs() + _SATURATION / _CODE * drive.square()).sum(dim=2).mean()
+        return classification + _RECONSTRUCTION * reconstruction + penalty
 
     def export(self, graph: Graph, steps: list[str]) -> dict[str, str]:
         first, *later = self.encoder
@@ -62,11 +65,11 @@ class AeLstm(Model):
             ANOMALY: graph.mean_square(rebuilt, steps[-1], self.width),
         }
 
-    def _codes(self, x: Tensor) -> Tensor:
+    def _drive(self, x: Tensor) -> Tensor:
         hidden = self.centred(x)
         for layer in self.encoder:
             hidden = layer(hidden).relu()
-        return self.code(self.dropout(hidden)).tanh()
+        return self.code(self.dropout(hidden))
 
     def _error(self, x: Tensor, state: Tensor) -> Tensor:
         return (self.decoder(state).sigmoid() - x[:, -1]).square().mean(dim=1)

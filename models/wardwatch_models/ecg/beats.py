@@ -49,8 +49,7 @@ def detect(trace: Trace) -> Integers:
 def beat_rows(header: Path, trace: Trace, peaks: Integers) -> pl.DataFrame:
     if len(peaks) < _FEWEST:
         raise InputError(f"{header}: fewer than {_FEWEST} heartbeats were found")
-    features = {name: values for group in describe(trace.clean, peaks).values() for name, values in group.items()}
-    return pl.DataFrame(features).select(
+    return pl.DataFrame(describe(trace.clean, peaks)).select(
         pl.lit(header.stem).alias("record"),
         pl.Series("seconds", peaks / RATE).round(3),
         pl.Series("usable", quality.usable(trace, peaks)),

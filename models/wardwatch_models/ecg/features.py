@@ -13,10 +13,10 @@ _SLIP = 3  # samples by which a peak may be moved to fit the usual beat
 _NEAR = 31  # beats
 
 
-def describe(wave: Wave, peaks: Integers) -> dict[str, dict[str, Wave]]:
-    """Features by group, for at least three beats."""
+def describe(wave: Wave, peaks: Integers) -> dict[str, Wave]:
+    """Features of rhythm and of shape, for at least three beats."""
     rhythm, early = _rhythm(peaks)
-    return {"rhythm": rhythm, "shape": _shape(wave, peaks, early)}
+    return rhythm | _shape(wave, peaks, early)
 
 
 def _rhythm(peaks: Integers) -> tuple[dict[str, Wave], np.ndarray]:
@@ -70,7 +70,7 @@ def _shape(wave: Wave, peaks: Integers, early: np.ndarray) -> dict[str, Wave]:
         for whose, model in (("usual", usual), ("nearby", nearby)):
             own, other = _centred(part(beats, name)), _centred(part(model, name))
             distance = np.log(_length(own - other) / size + 1e-3)
-            unlike = np.log(1.001 - (own * other).sum(axis=1) / (_length(own) * _length(other) + 1e-12))
+            unlike = np.log(1.001 - (own * other).mean(axis=1) / (_length(own) * _length(other) + 1e-12))
             features[f"{name}: unlike {whose}"] = unlike
             features[f"{name}: distance from {whose}"] = distance
             features[f"{name}: distance from {whose}, over the common one"] = distance - percentile_filter(

@@ -68,6 +68,11 @@ class Dataset:
         dataset._choose_inputs(table, choices, screen)
         return dataset
 
+    @property
+    def pairs(self) -> bool:
+        """Whether to look for pairs of features. Context and ECG features already describe a row from many sides."""
+        return self.kind == "table" and self.protocol == "leak-free" and not self.ordered
+
     def labels(self, rows: Integers) -> pl.Series:
         return pl.Series(self.label, self.classes).gather(self.y[rows])
 

@@ -1,6 +1,6 @@
 """Table columns to model features. Training and serving both go through `Encoding.rows`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -15,6 +15,10 @@ from wardwatch_models.schema import Feature, Floats
 MAX_CATEGORIES = 32  # per column; a rarer value, like one that training never saw, sets none of their features
 MAX_FEATURES = 4000
 _LARGEST = 1e30
+_TINY = np.float32(1e-9)  # stands in for a divisor of 0
+
+Pair = tuple[int, str, int]  # two features by their places, and an operation
+OPERATIONS = {"*": np.multiply, "/": lambda a, b: a / np.where(b == 0, _TINY, b), "-": np.subtract}
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Encoding:
     gaps: list[str]  # columns in which being missing is a feature of its own
     categories: dict[str, list[str]]  # in lower case; the empty text stands for a blank cell
     context: Context | None = None
+    pairs: Sequence[Pair] = ()
 
     @classmethod
     def fit(cls, frame: pl.DataFrame, ordered: bool) -> "Encoding":
@@ -42,7 +47,7 @@ class Encoding:
 
     @property
     def width(self) -> int:
-        """The number of features that come from a row's own cells. They precede those of its context."""
+        """The number of features that come from a row's own cells. They precede its context and its pairs."""
         return len(self.numbers) + len(self.gaps) + sum(map(len, self.categories.values()))
 
     @property
@@ -57,7 +62,10 @@ class Encoding:
             *((f"{c} = {value or '(blank)'}", c, "text") for c, values in self.categories.items() for value in values),
         ]
         base = [Feature(name, (groups or {}).get(column, kind)) for name, column, kind in named]
-        return base + (self.context.features(base) if self.context else [])
+        pairs = [
+            Feature(f"({base[a].name} {operation} {base[b].name})", base[a].group) for a, operation, b in self.pairs
+        ]
+        return _distinct(base + (self.context.features(base) if self.context else []) + pairs)
 
     def rows(self, frame: pl.DataFrame) -> Floats:
         """(rows, features) for consecutive, tidy records."""
@@ -77,7 +85,8 @@ class Encoding:
             codes = _folded(frame[column]).cast(pl.Enum(known), strict=False).to_physical().fill_null(len(known))
             x[:, count : count + len(known)] = codes.to_numpy()[:, None] == np.arange(len(known))
             count += len(known)
-        return np.concatenate([x, *self.context.columns(x)], axis=1) if self.context else x
+        more = (self.context.columns(x) if self.context else []) + ([paired(x, self.pairs)] if self.pairs else [])
+        return np.concatenate([x, *more], axis=1) if more else x
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -85,7 +94,26 @@ class Encoding:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Encoding":
         context = stored["context"] and Context(**stored["context"])
-        return cls(stored["numbers"], stored["gaps"], stored["categories"], context)
+        return cls(stored["numbers"], stored["gaps"], stored["categories"], context, stored["pairs"])
+
+
+def paired(x: Floats, pairs: Sequence[Pair]) -> Floats:
+    result = np.empty((len(x), len(pairs)), np.float32)
+    with np.errstate(over="ignore"):
+        for at, (left, operation, right) in enumerate(pairs):
+            result[:, at] = OPERATIONS[operation](x[:, left], x[:, right])
+    return result.clip(-_LARGEST, _LARGEST, out=result)
+
+
+def _distinct(features: list[Feature]) -> list[Feature]:
+    """A table may have a column named like a feature that is made from another."""
+    named: dict[str, Feature] = {}
+    for feature in features:
+        name = feature.name
+        while name in named:
+            name += "'"
+        named[name] = Feature(name, feature.group)
+    return list(named.values())
 
 
 def _folded(column: pl.Series) -> pl.Series:

@@ -24,8 +24,10 @@ def giveaways(frame: pl.DataFrame, y: Integers, classes: Sequence[str], benign: 
             told = ["the label"]
         elif _f1(codes, (y != benign).astype(np.int64), 2).min() >= _TELLING:
             told = ["whether a row is an attack"]
+        elif apart := _set_apart(codes, y, benign):
+            told = [f"whether the class is {' or '.join(repr(classes[at]) for at in apart)}"]
         else:
-            told = [f"the class {classes[at]!r}" for at in np.flatnonzero(own >= _TELLING) if at != benign]
+            told = [f"whether the class is {classes[at]!r}" for at in np.flatnonzero(own >= _TELLING) if at != benign]
         for what in told:
             found.setdefault(what, []).append(column.name)
     return [
@@ -33,6 +35,16 @@ def giveaways(frame: pl.DataFrame, y: Integers, classes: Sequence[str], benign: 
         "if that would not hold in use, leave it out with --drop"
         for what, names in found.items()
     ]
+
+
+def _set_apart(codes: Integers, y: Integers, benign: int) -> list[int]:
+    """Where each class nearly always has one value, the classes whose value is not the benign one."""
+    counts = np.zeros((y.max() + 1, codes.max() + 1))
+    np.add.at(counts, (y, codes), 1)
+    if len(counts) <= benign or (counts.max(axis=1) < _TELLING * counts.sum(axis=1)).any():
+        return []
+    own = counts.argmax(axis=1)
+    return np.flatnonzero((own != own[benign]) & (counts.sum(axis=1) >= 2 * _FEW_ROWS)).tolist()
 
 
 def _codes(column: pl.Series) -> Integers:

@@ -74,12 +74,14 @@ def _cap(counts: Integers, most: int) -> int:
 
 
 def _stretches(dataset: Dataset, rows: Integers, y: Integers) -> tuple[Integers, bool]:
-    """Neighbours of one class may come from one moment of one capture. A duplicate joins its first copy."""
+    """Neighbours of one class may come from one moment of one capture. The copies of a row are a group of their own."""
     block = np.empty(len(y), np.int64)
     for label in np.unique(y):
         members = np.flatnonzero(y == label)
         block[members] = np.arange(len(members)) * _BLOCKS // len(members)
     groups = np.cumsum((np.diff(y, prepend=-1) != 0) | (np.diff(block, prepend=-1) != 0))
     prints = fingerprints(encode(dataset, fit_encoding(dataset, rows), rows))
-    _, first, copy = np.unique(prints, return_index=True, return_inverse=True)
-    return (groups[first[copy]], True) if len(first) >= _FEW_PATTERNS else (groups, False)
+    _, copy, copies = np.unique(prints, return_inverse=True, return_counts=True)
+    if len(copies) < _FEW_PATTERNS:
+        return groups, False
+    return np.where(copies[copy] > 1, -1 - copy, groups), True

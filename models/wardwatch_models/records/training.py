@@ -20,6 +20,7 @@ from wardwatch_models.settings import Settings
 from wardwatch_models.tables.reading import read_table
 from wardwatch_models.training.boosting import plain_xgboost
 from wardwatch_models.training.examples import Progress, silent
+from wardwatch_models.training.pairs import FEWEST_ROWS, find_pairs
 from wardwatch_models.training.pipeline import Training
 from wardwatch_models.training.tuning import tune
 
@@ -108,6 +109,10 @@ class _Run:
     def fit(self, part: Mask, suffix: str) -> Bundle:
         dataset, plan, rows = self.dataset, self.plan, self.sample.rows[part]
         self.encoding = fit_encoding(dataset, rows)
+        if dataset.pairs and len(rows) >= FEWEST_ROWS:
+            self.progress("Feature pairs" + suffix, 0)
+            pairs = find_pairs(encode(dataset, self.encoding, rows), dataset.y[rows], plan.seed)
+            self.encoding = replace(self.encoding, pairs=pairs)
         x, features = encode(dataset, self.encoding, rows), self.encoding.features(dataset.feature_groups)
         present, y = np.unique(dataset.y[rows], return_inverse=True)
         classes = [dataset.classes[at] for at in present]

@@ -26,7 +26,13 @@ _MANY_ROWS = 100_000  # below this, threads within one fit cost more than they s
 
 
 def grow(
-    x: Floats, rows: Examples, settings: Settings, seed: int, threads: int = 1, tick: Callable[[], None] | None = None
+    x: Floats,
+    rows: Examples,
+    settings: Settings,
+    seed: int,
+    threads: int = 1,
+    tick: Callable[[], None] | None = None,
+    bins: int = _BINS,
 ) -> xgboost.Booster:
     parameters = {
         "objective": "multi:softprob",
@@ -35,7 +41,7 @@ def grow(
         "max_depth": settings.depth,
         "max_leaves": settings.leaves,
         "grow_policy": "lossguide" if settings.leaves < 2**settings.depth else "depthwise",
-        "max_bin": _BINS,
+        "max_bin": bins,
         "eta": settings.tree_rate,
         "colsample_bytree": settings.column_share,
         "subsample": settings.row_share,
@@ -45,7 +51,7 @@ def grow(
         "seed": seed,
         "nthread": threads,
     }
-    matrix = xgboost.QuantileDMatrix(np.clip(x, -_LARGEST, _LARGEST), rows.y, max_bin=_BINS, nthread=threads)
+    matrix = xgboost.QuantileDMatrix(np.clip(x, -_LARGEST, _LARGEST), rows.y, max_bin=bins, nthread=threads)
     matrix.set_weight(rows.weight)  # set after the cuts are placed, so that lightly weighted classes get theirs
     booster = xgboost.Booster(parameters, [matrix])
     for round_ in range(settings.trees):

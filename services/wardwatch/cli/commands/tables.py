@@ -1,6 +1,7 @@
 """Commands for labelled tables and ECG records."""
 
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -115,9 +116,8 @@ def graph(
     out: Annotated[Path, typer.Option(help="A .graphml file, or an .html page that works offline.")],
 ) -> None:
     """Export a model's weighted knowledge graph."""
-    from wardwatch_models.pages.graph import render_graph
-
     from wardwatch_models.bundle import Bundle
+    from wardwatch_models.pages.graph import render_graph
 
     if out.suffix.lower() not in (".graphml", ".html", ".htm"):
         raise InputError(f"{out}: name a .graphml or an .html file")
@@ -138,7 +138,6 @@ def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> No
 
 
 def _present(result: dict[str, Any], as_json: bool, page: Path | None, said: Sequence[str] = ()) -> None:
-    from wardwatch_models.pages.evaluation import render_evaluation
 
     from wardwatch_models.evaluation.terminal import show
 
@@ -146,6 +145,8 @@ def _present(result: dict[str, Any], as_json: bool, page: Path | None, said: Seq
         if warning not in said:
             _say(warning)
     if page:
+        from wardwatch_models.pages.evaluation import render_evaluation
+
         _write(page, render_evaluation(result))
     if as_json:
         typer.echo(json.dumps(result))
@@ -162,8 +163,6 @@ def _write(path: Path, text: str) -> None:
 
 
 def _say(message: str) -> None:
-    import sys
-
     from wardwatch_models.evaluation.terminal import printable
 
     print(printable(message), file=sys.stderr)
