@@ -6,6 +6,7 @@ from typing import Literal
 from wardwatch.incident import Severity
 from wardwatch.traffic.behaviour.exchange import Trait
 
+ALERTING = 0.9  # the likelihood from which an incident is more than `low`
 BENIGN, ANOMALY = "benign", "anomaly"
 Side = Literal["src", "dst"]
 
@@ -20,17 +21,18 @@ class Family:
     anchor: Side  # the end that all flows of one attack share
     trait: Trait
     lookback: int  # windows before a flagged row in which its attack may have begun
-    groups: tuple[str, ...]  # of the features that can be its evidence
+    group: str  # of the features that show it
     harm: Severity = Severity.HIGH
 
 
+# Where two are sure of the same packets, the earlier one claims them.
 FAMILIES = (
-    Family("flood", {"dos": "T1498.001", "ddos": "T1498"}, "dst", "dst", Trait.FLOOD, 30, ("flooding",)),
-    Family("mqtt", {"mqtt": "T1499"}, "src", "dst", Trait.MQTT, 120, ("mqtt",)),
-    Family("brute_force", {"brute_force": "T1110"}, "src", "src", Trait.LOGIN, 300, ("logins",)),
-    Family("recon", {"recon": "T1046"}, "src", "src", Trait.PROBE, 600, ("probing",), Severity.MEDIUM),
-    Family("spoofing", {"spoofing": "T1557.002"}, "src", "src", Trait.CLAIM, 120, ("arp",)),
-    Family("exfiltration", {"exfiltration": "T1048"}, "src", "src", Trait.UPLOAD, 600, ("outside",)),
+    Family("flood", {"dos": "T1498.001", "ddos": "T1498"}, "dst", "dst", Trait.FLOOD, 10, "flooding"),
+    Family("mqtt", {"mqtt": "T1499"}, "src", "dst", Trait.MQTT, 120, "mqtt"),
+    Family("brute_force", {"brute_force": "T1110"}, "src", "src", Trait.LOGIN, 300, "logins"),
+    Family("recon", {"recon": "T1046"}, "src", "src", Trait.PROBE, 600, "probing", Severity.MEDIUM),
+    Family("spoofing", {"spoofing": "T1557.002"}, "src", "src", Trait.CLAIM, 120, "arp"),
+    Family("exfiltration", {"exfiltration": "T1048"}, "src", "src", Trait.UPLOAD, 600, "outside"),
 )
 FAMILY_OF = {category: family for family in FAMILIES for category in family.techniques}
 CLASSES = (BENIGN, *FAMILY_OF)  # what a traffic bundle tells apart, in its order

@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from wardwatch.categories import ANOMALY
+from wardwatch.categories import ALERTING, ANOMALY
 from wardwatch.incident import LISTED, Incident, Party, Severity
 from wardwatch.knowledge.evidence import evidence_for
 from wardwatch.likelihood import parties
@@ -16,7 +16,6 @@ from wardwatch.traffic.addresses import ip_text, mac_text
 from wardwatch.traffic.records import ARP, ICMP, ICMPV6, SECOND, TCP, UDP, Records
 from wardwatch_models import Bundle
 
-ALERTING = 0.9  # the likelihood from which an incident is more than `low`
 _BYSTANDER = 0.02  # of the leading party's packets: below it, a party merely happened to be there
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _PROTOCOLS = {TCP: "TCP ", UDP: "UDP ", ICMP: "ICMP ", ICMPV6: "ICMPv6 ", ARP: "ARP "}
@@ -72,6 +71,7 @@ def explain(case: Case, bundle: Bundle, site: str, criticality: Mapping[str, str
     """`criticality` gives devices' importance by address; a `high` or `critical` target raises the severity a step."""
     category = case.category
     sources, source_count = _leading(case.sources, category == "ddos")
+    source_count = min(source_count, max(case.packets, len(sources)))  # An estimate may overshoot.
     targets, target_count = _leading(case.targets, category in ("recon", "spoofing"))
     numbers, packets = case.ports
     if category != "recon" and len(numbers):

@@ -12,9 +12,9 @@ from wardwatch.traffic.behaviour.features import FEATURES
 from wardwatch.traffic.records import SECOND, UNKNOWN, Records
 from wardwatch.traffic.trail import VERDICT, Findings
 
-GAP = 900 * SECOND  # An attack that pauses for longer is two.
+GAP = 3600 * SECOND  # An attack that pauses for longer is two.
 _FORMAT, _VERSION = "case", 1
-_TELLING = np.array([[bool(f.count is not None and f.group in family.groups) for f in FEATURES] for family in FAMILIES])
+_TELLING = np.array([[bool(f.count is not None and f.group == family.group) for f in FEATURES] for family in FAMILIES])
 
 
 def _likelihoods(verdicts: Records) -> np.ndarray[Any, Any]:

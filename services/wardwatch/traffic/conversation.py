@@ -11,6 +11,7 @@ from wardwatch.traffic.records import ACK, FIN, LATER_FRAGMENT, RST, SYN, TCP, U
 _TCP_TIMEOUT, _TIMEOUT = 3600, 120
 _PLAUSIBLE_STEP = 1 << 26  # A TCP number that moves further between two packets was made up.
 _FIRST_FLIGHT = 1 << 16  # bytes that a server may send before the client's acknowledgement is seen
+_STREAMING = 3  # packets of progress, after which duplicates are the stream's own recovery from loss
 _MQTT_PORT = 1883
 _CLIENT, _SERVER = 0, 1
 
@@ -38,6 +39,8 @@ CONVERSATION = np.dtype(
         ("established", "?"),
         ("refused", "?"),
         ("aligned", "?"),
+        ("in_step", "?"),  # aligned ever since the client began, so a message that does not parse is malformed
+        ("progress", "u1"),  # packets in a row that moved the TCP stream on
         ("subscribed_or_published", "?"),
         ("password_sent", "?"),
     ],
@@ -76,7 +79,8 @@ def begin(conversation: Record, packet: Record, is_reply: bool) -> bool:
     """Start afresh, and tell whether the packet's sender is the client."""
     for side in (_CLIENT, _SERVER):
         conversation.heard[side] = conversation.synchronised[side] = False
-    conversation.established = conversation.aligned = False
+    conversation.established = conversation.aligned = conversation.in_step = False
+    conversation.progress = 0
     conversation.subscribed_or_published = conversation.password_sent = False
     conversation.live, conversation.app = True, App.NONE
     # Only a closed port resets with sequence number zero (RFC 9293, 3.10.7.1): the request went by unseen.
@@ -109,7 +113,8 @@ def _handshake(conversation: Record, packet: Record, side: int, flow: Record) ->
             conversation.established = False  # What the client acknowledges can be checked from now on.
         conversation.synchronised[side], conversation.initial[side] = True, packet.seq
         if side == _CLIENT:
-            conversation.aligned, conversation.boundary = True, packet.seq + 1
+            conversation.aligned = conversation.in_step = True
+            conversation.boundary = packet.seq + 1
     elif side == _CLIENT and flags & ACK and conversation.synchronised[_CLIENT] and not conversation.established:
         if conversation.synchronised[_SERVER] and packet.digest:
             conversation.established = 0 < _ahead(packet.digest, conversation.initial[_SERVER]) <= _FIRST_FLIGHT
@@ -127,7 +132,10 @@ def _repeats(conversation: Record, packet: Record, side: int) -> bool:
         return False  # A packet list gives no numbers.
     sent = abs(_ahead(packet.seq, conversation.seq[side]))
     acknowledged = abs(_ahead(packet.digest, conversation.digest[side])) if conversation.digest[side] else 0
-    return not 0 < max(sent, acknowledged) < _PLAUSIBLE_STEP
+    step = max(sent, acknowledged)
+    if step:
+        conversation.progress = min(conversation.progress + 1, _STREAMING) if step < _PLAUSIBLE_STEP else 0
+    return step >= _PLAUSIBLE_STEP or (step == 0 and conversation.progress < _STREAMING)
 
 
 @part
@@ -141,9 +149,10 @@ def _mqtt(conversation: Record, packet: Record, side: int, flow: Record) -> None
         return  # The rest of a long message, or a retransmission.
     at_boundary = conversation.aligned and packet.seq == conversation.boundary and packet.digest != 0
     whole = message != Message.OTHER and message != Message.UNSEEN and packet.overrun == 0
-    if at_boundary and message == Message.OTHER:
+    conversation.in_step = (conversation.in_step and at_boundary) or message == Message.MQTT_CONNECT
+    if conversation.in_step and message == Message.OTHER:
         flow.mqtt_malformed += 1
-    elif not (whole or (at_boundary and message != Message.UNSEEN)):
+    elif not (whole or (at_boundary and message != Message.UNSEEN and message != Message.OTHER)):
         conversation.aligned = False
         return
     # An overrun of 1 may stand for "unknown", so it gives no boundary.

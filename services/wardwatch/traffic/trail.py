@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.categories import CLASSES, FAMILIES, Family
+from wardwatch.categories import ALERTING, CLASSES, FAMILIES, Family
 from wardwatch.traffic.behaviour.exchange import CONTACT
 from wardwatch.traffic.behaviour.features import SUM_PLACES, WIDTH
 from wardwatch.traffic.behaviour.tracker import Candidates
@@ -81,9 +81,12 @@ class Trail:
     def claim(self, candidates: Candidates, probabilities: np.ndarray[Any, Any], clock: Any) -> Findings:
         """`clock` is the tracker's, and tells which contacts no later row can claim."""
         flagged = np.flatnonzero(1 - probabilities[:, 0] >= FLAGGED)
+        families = (probabilities[flagged, :, None] * _MEMBERSHIP).sum(1).argmax(1)
+        order = np.lexsort((families, 1 - probabilities[flagged, 0] < ALERTING, candidates.rows["serial"][flagged]))
+        flagged = flagged[order]
         rows, verdicts = candidates.rows[flagged], np.zeros(len(flagged), VERDICT)
         verdicts["probabilities"], verdicts["values"] = probabilities[flagged], candidates.values[flagged, -1]
-        verdicts["family"] = (probabilities[flagged, :, None] * _MEMBERSHIP).sum(1).argmax(1)
+        verdicts["family"] = families[order]
         for name in ("time", "age", "usual"):
             verdicts[name] = rows[name]
         if not len(flagged) and sum(map(len, self._parts)) + 64 * len(self._parts) <= 2 * self._kept + 4096:

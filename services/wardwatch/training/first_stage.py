@@ -3,15 +3,13 @@
 import json
 from typing import Any
 
-import numpy as np
 import xgboost
 
 from wardwatch.traffic.behaviour.gate import DEPTH, Gate
 from wardwatch.training.examples import Examples
 
 _TREES = 20
-_RECALL = 0.999  # on held-out attack rows
-_SLACK = 0.5  # log-odds below that point, for attacks unlike the simulator's
+_PASSING = -2.5  # log-odds, with attacks counted tenfold: a chance of about 1% among the hardest rows
 
 
 def _copy_tree(gate: Gate, tree: int, node: dict[str, Any], place: int = 0) -> None:
@@ -28,13 +26,11 @@ def _copy_tree(gate: Gate, tree: int, node: dict[str, Any], place: int = 0) -> N
 
 
 def fit_gate(examples: Examples, seed: int) -> Gate:
-    rows, attack, held_out = examples.values[:, -1], examples.labels > 0, examples.groups % 4 == 0
     settings = {"objective": "binary:logistic", "max_depth": DEPTH, "eta": 0.5, "base_score": 0.5, "seed": seed}
     settings |= {"scale_pos_weight": 10, "colsample_bytree": 0.6, "lambda": 20, "min_child_weight": 5}
-    booster = xgboost.train(settings, xgboost.DMatrix(rows[~held_out], attack[~held_out]), _TREES)
+    booster = xgboost.train(settings, xgboost.DMatrix(examples.values[:, -1], examples.labels > 0), _TREES)
     gate = Gate.blank(_TREES)
     for tree, dump in enumerate(booster.get_dump(dump_format="json")):
         _copy_tree(gate, tree, json.loads(dump))
-    margins = booster.inplace_predict(rows[held_out & attack], predict_type="margin")
-    gate.leaves[0] -= np.quantile(margins, 1 - _RECALL) - _SLACK
+    gate.leaves[0] -= _PASSING
     return gate

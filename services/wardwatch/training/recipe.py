@@ -1,6 +1,9 @@
 """From simulated scenes, and perhaps a hospital's own rows, to a bundle."""
 
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -8,15 +11,15 @@ from wardwatch.categories import BENIGN, CLASSES, FAMILY_OF
 from wardwatch.traffic.behaviour.gate import Gate, passes
 from wardwatch.traffic.model import BUNDLE_FEATURES, GATE_MEMBER
 from wardwatch.traffic.simulator.scenes import scene
-from wardwatch.training.examples import Examples, from_scene
+from wardwatch.training.examples import Examples, from_scene, with_blends
 from wardwatch.training.first_stage import fit_gate
 from wardwatch_models import Bundle, Settings, fit
 
 Progress = Callable[[str, float], None]  # a stage's name, and the share of it that is done
 
 SHIPPED_SCENES = 8000
-_OPEN_SHARE = 0.4  # of the scenes, from which rows are drawn before there is a first stage
-_BENIGN_WEIGHT = 4  # Attacks are far rarer in life than in the scenes.
+_OPEN_SHARE = 0.3  # of the scenes, from which rows are drawn before there is a first stage
+_BENIGN_WEIGHT = 3  # Attacks are far rarer in life than in the scenes.
 _SETTINGS = Settings.of(
     "ae-lstm",
     epochs=12,
@@ -31,27 +34,31 @@ _SETTINGS = Settings.of(
 )
 
 
-def _simulate(numbers: range, gate: Gate, seed: int, progress: Callable[[int], None]) -> Examples:
-    parts = []
-    for number in numbers:
-        parts.append(from_scene(scene([seed, number]), gate, number, np.random.default_rng([seed, number, 1])))
-        progress(number + 1)
-    return Examples.join(parts)
+def _play(gate: Gate, seed: int, number: int) -> Examples:
+    return from_scene(scene([seed, number]), gate, number, np.random.default_rng([seed, number, 1]))
 
 
 def gather(scenes: int, seed: int, progress: Progress) -> tuple[Gate, Examples, float]:
     """A first stage, the rows to train the detector on, and the first stage's recall on scenes that it never saw."""
-
-    def report(done: int) -> None:
-        progress("Simulating", done / scenes)
-
+    rng = np.random.default_rng(seed)
     fitting, checking = int(scenes * _OPEN_SHARE * 0.75), int(scenes * _OPEN_SHARE)
-    first = _simulate(range(fitting), Gate.blank(), seed, report)
-    gate = fit_gate(first, seed)
-    unseen = _simulate(range(fitting, checking), Gate.blank(), seed, report)
+    _play(Gate.blank(), seed, 0)  # Compile here once, not in every worker.
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as workers:
+
+        def simulate(numbers: range, gate: Gate) -> Examples:
+            parts = []
+            for number, part in zip(
+                numbers, workers.map(partial(_play, gate, seed), numbers, chunksize=20), strict=True
+            ):
+                parts.append(part)
+                progress("Simulating", (number + 1) / scenes)
+            return Examples.join(parts)
+
+        first, unseen = simulate(range(fitting), Gate.blank()), simulate(range(fitting, checking), Gate.blank())
+        gate = fit_gate(with_blends(first, rng), seed)
+        hard = simulate(range(checking, scenes), gate)  # The remaining scenes give only rows that pass.
     recall = float(passes(gate, unseen.values[unseen.labels > 0, -1]).mean())
-    # The remaining scenes give only rows that pass, which are the hard ones.
-    return gate, Examples.join([first, unseen, _simulate(range(checking, scenes), gate, seed, report)]), recall
+    return gate, with_blends(Examples.join([first, unseen, hard]), rng), recall
 
 
 def train(scenes: int, seed: int, progress: Progress, ordinary: Examples | None = None) -> Bundle:

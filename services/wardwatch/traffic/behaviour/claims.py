@@ -13,6 +13,7 @@ from wardwatch.traffic.behaviour.state import (
     Kind,
     Memory,
     activate,
+    is_router,
     key_of,
     raise_to,
     sight,
@@ -63,7 +64,7 @@ def _binding_of(memory: Memory, end: End) -> Record:
         binding.owner = end.mac
         number = find(memory.devices, end.key)
         mac = memory.devices.rows[number].mac if number >= 0 else 0
-        if mac > 0 and station_of(memory, mac).addresses == 1:
+        if mac > 0 and not is_router(station_of(memory, mac)):
             binding.owner = mac
     binding.last = memory.clock[0].now
     return binding
@@ -93,8 +94,10 @@ def count_claim(memory: Memory, flow: Record, exchange: Exchange) -> tuple[bool,
     direct = not (announcement or is_group_mac(target.mac))
     unasked = direct and flow.src_port == ARP_REPLY and not _was_asked(memory, exchange)
     station = station_of(memory, actor.mac)
-    new_claim = sight(memory, key_of(memory, Kind.CLAIM, actor.mac, actor.key))[1] > NOVELTY
-    station.last, station.claimed = now, station.claimed + new_claim
+    epoch = now // NOVELTY  # A MAC's addresses are counted afresh in each.
+    new_claim = sight(memory, key_of(memory, Kind.CLAIM, mix(actor.mac, epoch), actor.key))[1] > NOVELTY
+    station.claimed = new_claim + (station.claimed if station.epoch == epoch else 0)
+    station.last, station.epoch = now, epoch
     if unasked and target.mac > 0:
         _binding_of(memory, target)  # A reply also shows where its sender knows the receiver to be.
 

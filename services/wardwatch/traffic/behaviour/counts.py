@@ -23,9 +23,9 @@ class Count(IntEnum):
         member.group, member.horizons, member.wording = group, horizons, wording
         return member
 
-    PACKETS_SENT = "volume", "n"
-    PACKETS_RECEIVED = "volume", "n"
-    ATTEMPTS = "volume", "nl"
+    PACKETS_SENT = "context", "n"
+    PACKETS_RECEIVED = "flooding", "n"
+    ATTEMPTS = "probing", "nl"
 
     PROBES = "probing", "nrl", "Opened {n} conversations that carried no data{span}"
     PROBE_BYTES = "probing", ""
@@ -38,8 +38,8 @@ class Count(IntEnum):
     PINGED_HOSTS = "probing", "rl", "Pinged {n} new hosts{span}"
     ARP_HOSTS = "probing", "nrl", "Asked by ARP for {n} new addresses{span}"
     ARP_UNHEARD = "probing", "rl", "Asked by ARP for {n} addresses at which no device is known{span}"
-    PROBED_PORTS = "probing", "nrl", "Probed {n} different ports{span}"
-    NEW_PORTS = "probing", "rl", "Probed {n} port numbers that it had never used{span}"
+    PROBED_PORTS = "probing", "nrl", "Made {n} probes of ports that it had not tried on that host{span}"
+    NEW_PORTS = "probing", "rl", "Probed {n} different port numbers{span}"
     REFUSALS = "probing", "rl", "Had {n} connections refused{span}"
     STRAY_PROBES = "probing", "rl", "Sent {n} empty packets that belong to no connection{span}"
     ODD_FLAGS = "probing", "nl", "Sent {n} TCP packets with flags that no ordinary stack uses{span}"
@@ -54,7 +54,7 @@ class Count(IntEnum):
     MQTT_REFUSALS = "mqtt", "r", "Had {n} MQTT connections refused{span}"
     MQTT_PUBLISHES = "mqtt", "nr", "Published {n} MQTT messages{span}"
     MQTT_MALFORMED = "mqtt", "nl", "Sent {n} malformed MQTT messages{span}"
-    MQTT_SESSIONS = "mqtt", "n", "Used {n} MQTT connections{span}"
+    MQTT_SESSIONS = "mqtt", "n"
     MQTT_BYTES = "mqtt", "n", "Sent {n} bytes to MQTT brokers{span}"
 
     UPLOAD = "outside", "nl", "Sent {n} bytes out of the network{span}"
@@ -64,15 +64,15 @@ class Count(IntEnum):
     LONG_QUERIES = "outside", "nrl", "Sent {n} unusually long DNS queries{span}"
     QUERIES = "outside", ""
 
-    CLAIMS = "arp", "nl", "Made {n} doubtful ARP claims{span}"
+    CLAIMS = "arp", "nl"
     UNASKED = "arp", "nl", "Sent {n} ARP replies that nobody had asked for{span}"
     UNASKED_STREAK = "arp", "n", "Told one device the same thing by ARP {n} times within a minute"
     ANNOUNCEMENTS = "arp", "nl"
     TAKEOVERS = "arp", "nrl", "Claimed another device's address {n} times{span}"
     QUIET_TAKEOVERS = "arp", "nl", "Claimed another device's address {n} times in messages to single devices{span}"
-    CONTESTS = "arp", "nl", "Claimed an address {n} times while its owner was still using it{span}"
+    CONTESTS = "arp", "nl", "Claimed an address that its owner was still using {n} times{span}"
     OWNER_SILENCE = "arp", "n"
-    CLAIMED_ADDRESSES = "arp", "n", "Claims to be {n} different addresses"
+    CLAIMED_ADDRESSES = "arp", "n", "Claims {n} address(es) as its own"
     DIVERSIONS = "arp", "nl", "Drew the outside traffic of {n} device(s) to itself, right after an ARP claim"
 
     CALLS = "flooding", "nr", "Received {n} new conversations{span}"

@@ -36,6 +36,7 @@ _RATIOS = [
     (Count.PROBE_BYTES, Count.PROBES, "r"),
     (Count.SILENT_HOSTS, Count.NEW_HOSTS, "l"),
     (Count.NEIGHBOUR_HOSTS, Count.NEW_HOSTS, "l"),
+    (Count.OUTSIDE_HOSTS, Count.NEW_HOSTS, "l"),
     (Count.PROBED_PORTS, Count.PROBES, "l"),
     (Count.ARP_UNHEARD, Count.ARP_HOSTS, "l"),
     (Count.LOGIN_BYTES, Count.LOGINS, "r"),
@@ -57,13 +58,21 @@ _RATIOS = [
 # Counters that are also given as a multiple of the device's own baseline.
 _DISTANCES = [Count.PACKETS_SENT, Count.ATTEMPTS, Count.MQTT_PUBLISHES, Count.MQTT_BYTES, Count.CALLS, Count.JUNK]
 
-_CONTEXT = ["device_age", "watch_age", "is_outside", "addresses_behind_mac", "from_log"]
+# What is known of the device, by the group whose counts it puts in perspective.
+_CONTEXT = {
+    "device_age": "outside",
+    "watch_age": "flooding",
+    "is_outside": "context",
+    "addresses_behind_mac": "probing",
+    "from_log": "context",
+    "outside_hosts_ever": "outside",
+}
 
 FEATURES = [
     *_SUMS,
     *(Feature(_name(f"{part.name}_per_{whole.name}", horizon), part.group) for part, whole, horizon in _RATIOS),
-    *(Feature(f"{count.name.lower()}_over_usual", "baseline") for count in _DISTANCES),
-    *(Feature(name, "context") for name in _CONTEXT),
+    *(Feature(f"{count.name.lower()}_over_usual", count.group) for count in _DISTANCES),
+    *(Feature(name, group) for name, group in _CONTEXT.items()),
 ]
 NAMES = [feature.name for feature in FEATURES]
 

@@ -8,7 +8,8 @@ from wardwatch.traffic.records import ICMP, ICMPV6, TCP, UDP, App, Record
 from wardwatch.traffic.table import find
 
 _PARROTING = 0.75  # share of repeated packets: well above the half that a mirror port's duplicates make
-_EAGER_CALLER = 10  # conversations in one window, from which a source may have a part in a flood
+_RAMP = 5  # windows that a flood may take to be noticed
+_EAGER_CALLER = 10  # conversations or junk packets in one window, from which a source may have a part in a flood
 
 
 @part
@@ -32,15 +33,15 @@ def junk_in(memory: Memory, flow: Record, exchange: Exchange) -> float:
 
 @part
 def count_arrival(
-    device: Record, flow: Record, exchange: Exchange, junk: float, source: tuple[float, float, int], new_port: bool
+    device: Record, flow: Record, exchange: Exchange, junk: float, pair: Record, gap: int, new_port: bool
 ) -> int:
     """Count a flow at its target and return its traits.
 
-    `source` is the actor's junk and conversations to this target so far in the window, and the windows since its
-    flow before.
+    `pair` holds the actor's junk and conversations to this target so far in the window, and `gap` is the windows
+    since its flow before.
     """
     sums, actor = device.sums, exchange.actor
-    source_junk, source_calls, gap = source
+    source_junk, source_calls = pair.amount, pair.calls
     if flow.opened:
         sums[Count.CALLS] += 1
         sums[Count.EMPTY_CALLS] += flow.established and actor.payload == 0
@@ -64,4 +65,5 @@ def count_arrival(
         sums[Count.UNANSWERED_UDP] += junk
     elif flow.protocol in (ICMP, ICMPV6):
         sums[Count.PINGS] += junk
-    return Trait.FLOOD.value
+    # A sender that was already here in calm times, and is no louder than a device needs to be, is a bystander.
+    return 0 if pair.first < device.calm - _RAMP and source_junk < _EAGER_CALLER else Trait.FLOOD.value

@@ -75,6 +75,7 @@ def _describe(device: Record, now: int, row: np.ndarray[Any, Any]) -> None:
     at += len(DISTANCE_COLUMNS)
     row[at], row[at + 1] = min(now - device.first, _MATURE), min(now - CLOCK_START - 1, _MATURE)
     row[at + 2], row[at + 3], row[at + 4] = device.outside, min(device.neighbours, _MAX_NEIGHBOURS), device.from_log
+    row[at + 5] = min(device.outside_hosts, _MAX_NEIGHBOURS)
 
 
 @part
@@ -99,9 +100,10 @@ def _emit(device: Record, clock: Record, output: Output) -> None:
     row.time, row.clock, row.serial = clock.window * WINDOW, clock.now, clock.serial
     for column in range(_SUMS):
         row.usual[column] = device.usual[column]
-    oldest = (device.rows + 1) % STEPS * WIDTH
-    for at in range(STEPS * WIDTH):
-        values[at] = device.history[(oldest + at) % (STEPS * WIDTH)]
+    for step in range(STEPS):
+        start = (device.rows + 1 + step) % STEPS * WIDTH
+        for column in range(WIDTH):
+            values[step * WIDTH + column] = device.history[start + column]
 
 
 @part
@@ -114,6 +116,8 @@ def _close(memory: Memory, gate: Gate, output: Output) -> None:
         _describe(device, clock.now, row)
         if margin(gate, row) >= 0:
             _emit(device, clock, output)
+        else:
+            device.calm = clock.now
         _learn(device, clock.now, row)
     clock.rows += clock.active
     clock.active = clock.window_flows = 0

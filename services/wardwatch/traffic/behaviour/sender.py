@@ -49,6 +49,7 @@ def _count_new_host(memory: Memory, device: Record, exchange: Exchange, probe: b
     known_subnet = sight(memory, key_of(memory, Kind.SUBNET, actor.key, subnet))[1] <= NOVELTY
     sums[Count.NEW_HOSTS] += 1
     sums[Count.OUTSIDE_HOSTS] += target.outside
+    device.outside_hosts += target.outside
     if probe:
         silent = target.packets == 0 and not exchange.engaged
         sums[Count.PROBED_HOSTS] += 1
@@ -123,8 +124,9 @@ def _count_outside(memory: Memory, device: Record, flow: Record, exchange: Excha
 def count_content(memory: Memory, device: Record, flow: Record, exchange: Exchange, pair: Record) -> int:
     """Count what any row of a conversation carries, and return its traits."""
     actor, target, sums = exchange.actor, exchange.target, device.sums
-    sums[Count.ODD_FLAGS] += max(flow.odd_flags, 0)
-    traits = Trait.PROBE.value if flow.odd_flags > 0 else 0
+    odd_flags = 0 if exchange.engaged else max(flow.odd_flags, 0)
+    sums[Count.ODD_FLAGS] += odd_flags
+    traits = Trait.PROBE.value if odd_flags else 0
     if exchange.stray:
         return traits
     if flow.protocol == TCP:

@@ -20,6 +20,7 @@ MAX_STATIONS = 1 << 17
 MAX_BINDINGS = 1 << 17
 CLOCK_START = 1 << 30
 NOVELTY = 1800  # windows of silence after which a host or port counts as new again
+_ROUTER = 5  # addresses behind one MAC, from which it is taken for a router's
 
 CLOCK = np.dtype(
     [
@@ -41,6 +42,8 @@ DEVICE = np.dtype(
         ("next_hop", "i8"),  # the MAC to which it sends outside traffic
         ("claimant", "i8"),  # the last MAC to send it an unasked ARP claim
         ("claimed_at", "i8"),
+        ("calm", "i8"),  # the last window in which the first stage found it ordinary
+        ("outside_hosts", "f4"),  # that it has ever contacted
         ("outside", "f4"),
         ("from_log", "f4"),
         ("sums", "f4", 3 * COUNTS),  # by horizon
@@ -54,7 +57,9 @@ DEVICE = np.dtype(
 SIGHTING = np.dtype([("key", "i8"), ("first", "i8"), ("last", "i8"), ("amount", "f4"), ("calls", "f4")])
 
 # A MAC address, with the address that it calls its own.
-STATION = np.dtype([*((name, "i8") for name in ("key", "last", "addresses", "claimed", "routes")), ("home", "u8")])
+STATION = np.dtype(
+    [*((name, "i8") for name in ("key", "last", "addresses", "claimed", "epoch", "routes")), ("home", "u8")]
+)
 
 # Who owns an IPv4 address, according to ARP.
 BINDING = np.dtype([(name, "i8") for name in ("key", "last", "owner", "asserted", "rival", "challenged")])
@@ -121,6 +126,11 @@ def activate(memory: Memory, key: int) -> Record:
 @accessor
 def station_of(memory: Memory, mac: int) -> Record:
     return memory.stations.rows[claim(memory.stations, key_of(memory, Kind.STATION, mac, 0))]
+
+
+@part
+def is_router(station: Record) -> bool:
+    return station.routes != 0 or station.addresses >= _ROUTER
 
 
 @part

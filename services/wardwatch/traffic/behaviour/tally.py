@@ -1,20 +1,17 @@
 """Counts one flow on the devices at its ends, and leaves a contact if it could be part of an attack."""
 
-import numpy as np
-
 from wardwatch.traffic.behaviour.claims import claimant_of, count_claim, count_question, is_diverted
 from wardwatch.traffic.behaviour.counts import Count
 from wardwatch.traffic.behaviour.exchange import End, Exchange, Trait, address_contact, exchange_of, is_group_mac
 from wardwatch.traffic.behaviour.receiver import count_arrival, junk_in
 from wardwatch.traffic.behaviour.sender import count_attempt, count_content
-from wardwatch.traffic.behaviour.state import CLOCK_START, NOVELTY, Kind, Memory, activate, key_of, sight, station_of
+from wardwatch.traffic.behaviour.state import NOVELTY, Kind, Memory, activate, is_router, key_of, sight, station_of
 from wardwatch.traffic.compiled import accessor, part
 from wardwatch.traffic.records import ARP, ARP_REPLY, SECOND, TCP, UDP, UNKNOWN, Record, Records
 from wardwatch.traffic.table import find
 
 MAX_CONTACTS = 2  # that one flow can leave
 _SUBSTANTIAL = 4  # packets in one flow that make its ends devices at once
-_ROUTER = 5  # addresses behind one MAC, from which it is taken for a router's
 
 
 @part
@@ -34,7 +31,7 @@ def _device_at(memory: Memory, end: End, peer: End, flow: Record) -> Record:
         if end.mac > 0:
             station = station_of(memory, end.mac)
             station.last, station.routes = now, station.routes | end.outside
-            station.addresses += device.mac != end.mac and (flow.protocol != ARP or device.mac == 0)
+            station.addresses += device.mac == 0
             device.mac, device.neighbours = end.mac, station.addresses
     return device
 
@@ -48,7 +45,7 @@ def _own_mac(memory: Memory, end: End) -> int:
     if number < 0:
         return end.mac
     station = memory.stations.rows[number]
-    return UNKNOWN if station.home != end.lo and (station.routes or station.addresses >= _ROUTER) else end.mac
+    return UNKNOWN if station.home != end.lo and is_router(station) else end.mac
 
 
 @part
@@ -121,14 +118,13 @@ def tally(memory: Memory, flow: Record, contacts: Records, count: int) -> int:
     actor, target = exchange.actor, exchange.target
     substantial = exchange.engaged or actor.packets >= _SUBSTANTIAL
     junk = junk_in(memory, flow, exchange)
-    source, new_port = (junk, 1.0 * flow.opened, CLOCK_START), False
-    traits = Trait.PROBE.value
+    pair, gap = sight(memory, key_of(memory, Kind.PAIR, actor.key, target.key))
+    pair.amount = junk + (0 if gap else pair.amount)
+    pair.calls = flow.opened + (0 if gap else pair.calls)
+    traits, new_port = Trait.PROBE.value, False
     if _is_device(memory, actor, substantial):
         device = _device_at(memory, actor, target, flow)
-        pair, gap = sight(memory, key_of(memory, Kind.PAIR, actor.key, target.key))
-        pair.amount = junk + (0 if gap else pair.amount)
-        pair.calls = flow.opened + (0 if gap else pair.calls)
-        source, traits = (np.float64(pair.amount), np.float64(pair.calls), gap), 0
+        traits = 0
         if flow.opened:
             traits, new_port = count_attempt(memory, device, flow, exchange, gap > NOVELTY)
         traits |= count_content(memory, device, flow, exchange, pair)
@@ -137,7 +133,7 @@ def tally(memory: Memory, flow: Record, contacts: Records, count: int) -> int:
             _leave_claim(memory, contacts[count], flow, target.mac, actor)
             count += 1
     if _is_device(memory, target, substantial):
-        traits |= count_arrival(_device_at(memory, target, actor, flow), flow, exchange, junk, source, new_port)
+        traits |= count_arrival(_device_at(memory, target, actor, flow), flow, exchange, junk, pair, gap, new_port)
     elif junk:
         traits |= Trait.FLOOD.value
     if traits:

@@ -12,11 +12,13 @@ import numpy as np
 
 from wardwatch.incident import LISTED
 from wardwatch.traffic.addresses import mac_text
+from wardwatch.traffic.records import Records
 from wardwatch.traffic.simulator import clinical, personal
 from wardwatch.traffic.simulator.catalogue import AGAINST_BROKERS, ATTACKS, ROUTINES
 from wardwatch.traffic.simulator.script import Hosts, Script
 from wardwatch.traffic.simulator.ward import Attack, Ward
-from wardwatch.traffic.simulator.wire import WHOLE, pcap_bytes
+from wardwatch.traffic.simulator.wire import WHOLE, pcap_bytes, read_back
+from wardwatch.traffic.timeline import metered
 from wardwatch_models.errors import InputError
 from wardwatch_models.tables.writing import replacing
 
@@ -33,6 +35,9 @@ class Simulation:
 
     def pcap(self, snap: int = WHOLE) -> Iterator[bytes]:
         return pcap_bytes(self.script.lines(), list(self.script.prefixes), START, snap)
+
+    def flows(self) -> Iterator[Records]:
+        return metered(read_back(self.script.lines(), list(self.script.prefixes), START))
 
     def labels(self) -> list[dict[str, Any]]:
         """What each attack did within the capture."""

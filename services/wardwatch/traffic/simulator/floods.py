@@ -24,6 +24,11 @@ def _onslaught(script: Script, start: float, slowest: float, fastest: float = 10
     return start + np.cumsum(script.rng.exponential(1 / rate, count) / waver[seconds])
 
 
+def _fragments(count: int, pieces: int) -> Array:
+    """The IP fragment field of packets that come `pieces` to a datagram."""
+    return (_MORE_FRAGMENTS | (np.arange(count) % pieces > 0) * _SECOND_FRAGMENT) * (pieces > 1)
+
+
 def _own_ports(script: Script, count: int) -> Array:
     return script.pick([(1024 + np.arange(count)) % 65536, script.rng.integers(1024, 65536, count)])
 
@@ -57,7 +62,9 @@ def _udp(script: Script, time: Array, sources: Hosts, victim: Hosts) -> None:
     own = _own_ports(script, count) if style == "own ports" else script.ephemeral()
     port = script.rng.integers(1, 65536, count) if style == "target ports" else script.pick([53, 80, 5683, 9999])
     size = script.count(200, 1472) if style == "target ports" else script.pick([0, script.count(1, 1472), 1024])
-    script.ask(time, sources, victim, port, size, 0, own, constant=rate < 3000 or script.chance(0.5))
+    pieces = script.pick([1] * 6 + [script.count(2, 40)]) if rate > 3000 else 1
+    constant = rate < 3000 or script.chance(0.5)
+    script.ask(time, sources, victim, port, size, 0, own, constant=constant, fragment=_fragments(count, pieces))
     script.complain(time, victim, sources, script.chance(script.pick([0, 0.002, 1]), count))
 
 
@@ -65,8 +72,7 @@ def _icmp(script: Script, time: Array, sources: Hosts, victim: Hosts) -> None:
     if script.chance(0.12):
         script.send(time, sources, victim, ICMP, src_port=UNREACHABLE, dst_port=3, size=28)
     elif script.chance(0.15):  # oversized pings, in fragments
-        later = np.arange(len(time)) % script.count(2, 44) > 0
-        script.ping(time, sources, victim, False, 1472, fragment=_MORE_FRAGMENTS | later * _SECOND_FRAGMENT)
+        script.ping(time, sources, victim, False, 1472, fragment=_fragments(len(time), script.count(2, 44)))
     else:
         size = script.pick([0, 56, script.count(8, 1400)])
         script.ping(
@@ -121,31 +127,44 @@ def distributed_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) 
     script = ward.script
     origin = script.pick(["forged", "forged", "forged", "private", "botnet", "botnet"])
     if origin == "botnet":
-        bots = script.pick([ward.outside, ward.outside, ward.add])(script.count(5, 300))
-        time = _onslaught(script, start, max(300, 15 * len(bots)))
+        bots = script.pick([ward.outside, ward.outside, ward.add])(script.count(3, 300))
+        time = _onslaught(script, start, max(150, 12 * len(bots)))
         sources = script.rng.choice(bots, len(time))
     else:
-        time = _onslaught(script, start, 60 if origin == "forged" else 200)
+        time = _onslaught(script, start, 20 if origin == "forged" else 200)
         pool = (ward.outside if origin == "forged" else ward.routed)(len(time))
         sources = script.pick([pool, script.rng.choice(pool[: len(pool) // script.count(1, 8)], len(time))])
         sources["mac"] = script.pick([attacker["mac"], ward.gateway["mac"]])
-    kind = script.pick(["syn", "syn", "tcp", "udp", "udp", "icmp", "other"])
-    if kind == "other":
-        script.send(time, sources, victim, script.pick([47, 50, 255]), size=script.count(20, 1400))
+    kind = script.pick(["syn", "syn", "tcp", "udp", "udp", "icmp", "other", "any port"])
+    if kind == "any port":
+        ports = script.rng.integers(1, 65536, len(time))
+        if script.chance(0.5):
+            knock(script, time, sources, victim, ports, closed=script.chance(0.5))
+        else:
+            script.ask(time, sources, victim, ports, script.pick([0, script.count(1, 200)]))
+    elif kind == "other":
+        script.send(
+            time,
+            sources,
+            victim,
+            script.pick([47, 50, script.rng.integers(18, 256, len(time))]),
+            size=script.count(20, 1400),
+        )
     elif kind in ("syn", "tcp"):
         _tcp(script, time, sources, victim, SYN if kind == "syn" else _stray_flags(script))
     else:
         (_udp if kind == "udp" else _icmp)(script, time, sources, victim)
     # When watching begins, every local sender is a stranger.
     evident = max(_EVIDENT, int((time < 4).sum()) if origin == "private" else 0)
-    return Attack("distributed_flood", "ddos", sources, victim, time, evident)
+    return Attack("distributed_flood", "ddos", sources, victim, time, evident, scan_like=kind in ("any port", "other"))
 
 
 def reflection(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     """Servers answer requests that were forged in the victim's name."""
     script = ward.script
-    time = _onslaught(script, start, 150)
-    reflectors = ward.outside(script.count(12, len(time)))
+    lone = script.chance(0.12)
+    time = _onslaught(script, start, 3000 if lone else 150 if script.chance(0.7) else 20)
+    reflectors = ward.outside(1 if lone else script.count(max(5, 600 * np.ptp(time) / len(time)), len(time)))
     weights = script.scale(1, script.pick([1, 30]), len(reflectors))
     chosen = script.rng.choice(len(reflectors), len(time), p=weights / weights.sum())
     sources = reflectors[chosen]
@@ -163,12 +182,12 @@ def reflection(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Atta
         )
     else:
         pieces = script.pick([1, 1, 3])
-        fragment = (_MORE_FRAGMENTS | (np.arange(len(time)) % pieces > 0) * _SECOND_FRAGMENT) * (pieces > 1)
+        fragment = _fragments(len(time), pieces)
         size = 1472 if pieces > 1 else script.count(40, 1472)
         ports = {"src_port": script.pick(_AMPLIFIERS), "dst_port": port}
         script.send(time, sources, victim, UDP, size=size, fragment=fragment, constant=script.chance(0.5), **ports)
         script.complain(time, victim, sources, script.chance(script.pick([0, 0, 0.05]), len(time)))
-    return Attack("reflection", "ddos", sources, victim, time, _EVIDENT)
+    return Attack("reflection", "dos" if lone else "ddos", sources, victim, time, _EVIDENT)
 
 
 def smurf(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:

@@ -165,7 +165,7 @@ def faults(ward: Ward) -> None:
     time = script.moment() + script.rng.uniform(0, script.scale(0.05, 30), script.count(1, 25))
     stale = script.pick([FIN | ACK, RST, ACK, RST | ACK])  # the ends of connections from before the capture
     knock(script, time, ward.one(), script.rng.choice(ward.outside(12), len(time)), 443, flags=stale)
-    knock(script, script.moment() + np.arange(script.count(1, 2)), ward.one(), ward.engine, 80, flags=FIN)
+    knock(script, script.events(1e6), ward.one(), ward.engine, 80, flags=FIN)
 
 
 def busy_servers(ward: Ward) -> None:

@@ -3,8 +3,15 @@
 import numpy as np
 
 from wardwatch.traffic.simulator import messages
+from wardwatch.traffic.simulator.script import Hosts, Script
 from wardwatch.traffic.simulator.sessions import Say, Sessions, knock
 from wardwatch.traffic.simulator.ward import Ward
+
+
+def _cluster(script: Script, servers: Hosts, share: float) -> None:
+    """Large providers put many servers in one subnet."""
+    moved = script.chance(share, len(servers))
+    servers["ip"][moved] = script.rng.choice(servers["ip"][:4] & 0xFFFFFF00, moved.sum()) | servers["ip"][moved] & 0xFF
 
 
 def desktop(ward: Ward) -> None:
@@ -15,10 +22,7 @@ def desktop(ward: Ward) -> None:
     each = script.count(4, 70)
     time = (pages[:, None] + script.rng.exponential(script.scale(0.1, 3), (len(pages), each))).ravel()
     sites = ward.outside(max(8, len(time) // script.count(1, 8)))
-    clustered = script.chance(0.4, len(sites))  # Content networks put many servers in one subnet.
-    sites["ip"][clustered] = (
-        script.rng.choice(sites["ip"][:4] & 0xFFFFFF00, clustered.sum()) | sites["ip"][clustered] & 0xFF
-    )
+    _cluster(script, sites, 0.4)
     servers = script.rng.choice(sites, len(time))
     script.ask(time - 0.03, user, script.pick([ward.resolver, ward.outside(1)]), 53, script.count(28, 70), 140)
     shares = np.array([0.7, script.rng.uniform(0, 0.3), script.rng.uniform(0, 0.06), script.rng.uniform(0, 0.3)])
@@ -41,10 +45,15 @@ def desktop(ward: Ward) -> None:
 def calls(ward: Ward) -> None:
     """A call or a peer-to-peer program tries many addresses and ports before one works."""
     script, user = ward.script, ward.one()
-    start, peers = script.moment(), ward.outside(script.count(2, 120))
+    start, peers = script.moment(), ward.outside(script.count(2, 300))
     time = start + np.sort(script.rng.uniform(0, script.scale(0.2, 120), len(peers)))
     ports = script.pick([script.rng.integers(1024, 65535, len(peers))] * 2 + [123])
-    answered = script.chance(script.rng.uniform(0.75 if np.isscalar(ports) else 0.2, 1), len(peers))
+    if np.isscalar(ports):
+        peers, time = peers[:30], time[:30]
+    elif script.chance(0.5):  # relays of one provider
+        _cluster(script, peers, 0.9)
+        ports = 40_000 + ports % 40
+    answered = script.chance(script.rng.uniform(0.1, 1), len(peers))
     script.ask(time, user, peers, ports, script.count(20, 150), 60 * answered, script.ephemeral())
     if not np.isscalar(ports):
         knock(script, time[::3] + 1, user, peers[::3], ports[::3], closed=script.chance(0.2, len(time[::3])))

@@ -89,9 +89,9 @@ def host_sweep(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Atta
     addresses = (int(victim["ip"]) & ~0xFF) + 1 + np.arange(count)
     live = ward.is_live(addresses) & script.chance(script.pick([1, 0.3, 0.05]), count)
     if method != "arp" and script.chance(0.5):
-        addresses = ward.routed(1)["ip"] + np.arange(count)
+        addresses = script.pick([ward.routed, ward.routed, ward.outside])(1)["ip"] + np.arange(count)
         live = script.chance(script.scale(0.01, 0.6), count)
-    worm = method == "port" and count > 80 and script.chance(0.3)
+    worm = method == "port" and count > 120 and script.chance(0.3)
     targets = ward.outside(count) if worm else hosts(addresses, ward.gateway["mac"])
     order = script.pick([np.arange(count), script.rng.permutation(count)])
     order = order[targets["ip"][order] != attacker["ip"]]
@@ -99,7 +99,7 @@ def host_sweep(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Atta
     time = pace(script, start, len(targets), script.scale(0.5 if worm else 0.08, 5000))
     if method == "port":
         _probe(script, time, attacker, targets, script.pick([22, 23, 80, 161, 445, 1883]), live)
-        return Attack("host_sweep", "recon", attacker, targets, time, 40 if worm else 14)
+        return Attack("host_sweep", "recon", attacker, targets, time, 60 if worm else 14)
     for attempt in range(script.pick([1, 2, 2, 3])):
         again = ~live | (attempt == 0)
         when = time[again] + attempt * script.scale(0.1, 1.2)
@@ -119,7 +119,7 @@ def os_scan(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
         script.send(time, attacker, victim, script.rng.permutation(256)[:250])
         script.complain(time, victim, attacker, script.chance(script.scale(0.01, 1), 250))
         return Attack("os_scan", "recon", attacker, victim, time, 20)
-    flags = np.tile([SYN] * 6 + [ACK, SYN, ACK, *_ODD_FLAGS], script.count(2, 6))
+    flags = np.tile([SYN] * 6 + [ACK, SYN, ACK, *_ODD_FLAGS], script.count(1, 6))
     time = pace(script, start, len(flags), script.scale(2, 40))
     ports = np.resize([80] * 7 + [1, 1, 80, 1, 1, 80], len(flags))
     knock(
@@ -128,4 +128,4 @@ def os_scan(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     script.ping(time[::7], attacker, victim, size=120)
     script.send(time[::13], attacker, victim, ICMP, src_port=_TIMESTAMP_REQUEST, size=12)
     script.ask(time[::13], attacker, victim, 40125, 300)
-    return Attack("os_scan", "recon", attacker, victim, time[np.isin(flags, _ODD_FLAGS)], 5)
+    return Attack("os_scan", "recon", attacker, victim, time[np.isin(flags, _ODD_FLAGS)], 3)

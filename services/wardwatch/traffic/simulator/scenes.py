@@ -1,14 +1,11 @@
 """Random scenes to learn from: any mix of routines and attacks, seen the way some real sensor would see it."""
 
-import io
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.readers.capture import read_capture
-from wardwatch.traffic.readers.stats import ReadStats
-from wardwatch.traffic.records import ARP, DETAILS, FLOW, PACKET, SECOND, TCP, UNKNOWN, Records, join
+from wardwatch.traffic.records import ARP, DETAILS, FLOW, SECOND, TCP, UNKNOWN, Records, join
 from wardwatch.traffic.simulator import clinical, intrusions, scans
 from wardwatch.traffic.simulator.captures import START
 from wardwatch.traffic.simulator.catalogue import (
@@ -21,12 +18,19 @@ from wardwatch.traffic.simulator.catalogue import (
 )
 from wardwatch.traffic.simulator.script import Hosts, Script, hosts
 from wardwatch.traffic.simulator.ward import Attack, Ward
-from wardwatch.traffic.simulator.wire import pcap_bytes
+from wardwatch.traffic.simulator.wire import read_back
 from wardwatch.traffic.timeline import metered
 
-_SNAP = 128  # enough for every header and message prefix
 _SLOW_ATTACKS = {scans.slow_scan, intrusions.exfiltration}
-_VARIED_ATTACKS = ["port_scan", "host_sweep", "host_sweep", "arp_spoofing", "arp_spoofing", "password_guessing"]
+_VARIED_ATTACKS = [
+    "port_scan",
+    "host_sweep",
+    "host_sweep",
+    "arp_spoofing",
+    "arp_spoofing",
+    "password_guessing",
+    "distributed_flood",
+]
 
 
 @dataclass(frozen=True)
@@ -73,13 +77,11 @@ def _cast(ward: Ward, assault: Assault, taken: set[int]) -> tuple[Hosts, Hosts]:
 
 
 def _watch(script: Script, one_way: bool) -> Records:
-    """The packets that a sensor gets: perhaps of one direction, with losses, or twice over."""
+    """The flows of the packets that a sensor gets: perhaps of one direction, with losses, or twice over."""
     lines = script.lines()
     seen = script.chance(1 - script.pick([0, 0, 0, 0.001, 0.02]), len(lines)) & ~(lines["reply"] & one_way)
     lines = lines.take(np.repeat(np.flatnonzero(seen), 1 + script.chance(0.06)))
-    stream: Any = io.BytesIO(b"".join(pcap_bytes(lines, list(script.prefixes), START, _SNAP)))
-    packets = join(list(read_capture(io.BufferedReader(stream), "scene", ReadStats())), PACKET)
-    return join(list(metered([packets])), FLOW)
+    return join(list(metered(read_back(lines, list(script.prefixes), START))), FLOW)
 
 
 def scene(seed: Any) -> Scene:
@@ -104,6 +106,6 @@ def scene(seed: Any) -> Scene:
         start = script.pick([rng.uniform(0, 1), script.moment() / 2, script.moment() / 2])
         attack = assault(ward, *_cast(ward, assault, taken), start)
         hidden = (one_way and attack.needs_answers) or (as_log and attack.needs_packets)
-        attacks.append(replace(attack, evident=len(attack.times) + 1) if hidden else attack)
+        attacks.append(replace(attack, hidden=hidden))
     flows = _watch(script, one_way)
     return Scene(_as_log(flows) if as_log else flows, attacks)

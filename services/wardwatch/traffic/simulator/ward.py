@@ -23,6 +23,8 @@ class Attack:
     evident: int  # steps before which nobody could tell it from ordinary life
     needs_answers: bool = False  # it does not show in the attacker's direction alone
     needs_packets: bool = False  # it does not show in a connection log
+    hidden: bool = False  # the sensor lacks what it needs
+    scan_like: bool = False  # each source of this flood, taken alone, is scanning ports
 
 
 class Ward:

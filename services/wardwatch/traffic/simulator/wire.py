@@ -1,5 +1,6 @@
 """Writes a script's lines as the bytes of a pcap file."""
 
+import io
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from wardwatch.traffic.compiled import Bytes, be16, kernel, mix, part
+from wardwatch.traffic.readers.capture import read_capture
 from wardwatch.traffic.readers.headers import LINK_ETHERNET
+from wardwatch.traffic.readers.stats import ReadStats
 from wardwatch.traffic.records import ARP, ARP_REPLY, ICMP, TCP, UDP, Record, Records
 
 WHOLE = 0xFFFF  # a snap length that cuts nothing
 _LINES = 1 << 12  # written at a time
+_LINES_IN_MEMORY, _HEADERS_AND_PREFIX = 1 << 18, 128
 _RECORD, _ETHERNET, _IP, _ARP = 16, 14, 20, 28
 _OFFSET_BITS = 0x1FFF
 
@@ -102,3 +106,10 @@ def pcap_bytes(lines: Records, prefixes: list[bytes], start: int, snap: int = WH
         some = lines[at : at + _LINES]
         out = np.empty(np.minimum(some["size"], snap).sum(dtype=int) + len(some) * 80, np.uint8)
         yield out[: _write(some, start, snap, blob, bounds, out)].tobytes()
+
+
+def read_back(lines: Records, prefixes: list[bytes], start: int) -> Iterator[Records]:
+    """The packets that a reader gets from these lines' capture, without a file in between."""
+    for at in range(0, len(lines), _LINES_IN_MEMORY):
+        content = b"".join(pcap_bytes(lines[at : at + _LINES_IN_MEMORY], prefixes, start, _HEADERS_AND_PREFIX))
+        yield from read_capture(io.BufferedReader(io.BytesIO(content)), "simulation", ReadStats())
