@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
@@ -53,11 +54,11 @@ def _data_above(filled: list[list[str]], header: int) -> bool:
 def unique_names(cells: Sequence[str]) -> list[str]:
     """Trimmed names, with blank and repeated ones numbered as pandas does, so that its exports keep their names."""
     names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
     for position, cell in enumerate(cells):
         stem = name = cell.strip() or f"Unnamed: {position}"
-        repeat = 0
         while name in names:
-            repeat += 1
-            name = f"{stem}.{repeat}"
+            repeats[stem] += 1
+            name = f"{stem}.{repeats[stem]}"
         names[name] = None
     return list(names)

@@ -72,6 +72,19 @@ def test_lines_above_tcp_take_their_ports_from_the_handshake_and_tell_their_mess
     assert packets[["protocol", "fragment", "message"]][-1].tolist() == (UDP, LATER_FRAGMENT, Message.UNSEEN)
 
 
+def test_a_connection_on_the_protocols_usual_port_comes_before_a_nearer_one():
+    other = ("10.0.0.9", "10.0.0.2", "TCP", 66, "5 > 6 [ACK] Seq=1 Len=0")
+    ssh = ("10.0.0.9", "10.0.0.2", "TCP", 66, "7 > 22 [ACK] Seq=1 Len=0")
+    packets, _ = read(listed(ssh, other, ("10.0.0.2", "10.0.0.9", "SSHv2", 99, "Server: Protocol")))
+    assert packets[["src_port", "dst_port"]][-1].tolist() == (22, 7)
+
+
+def test_on_loopback_the_text_tells_the_direction():
+    more = listed(("10.0.0.2", "10.0.0.2", "MQTT", 70, "Connect Ack"))
+    packets, _ = read(WIRESHARK.replace("10.0.0.9", "10.0.0.2") + more)
+    assert packets["dst_port"].tolist() == [8883, 40000, 8883, 40000]
+
+
 def test_arp_names_the_claimed_address_the_claimant_and_its_victim():
     packets, stats = read(
         listed(

@@ -2,15 +2,16 @@
 
 import polars as pl
 
-from wardwatch.traffic.flow_table import COLUMNS, decode, to_frame
+from wardwatch.traffic.flow_table import COLUMNS, decode
 from wardwatch.traffic.readers.logs.log import NUMBER, TEXT, Log, each, sound
 from wardwatch.traffic.readers.logs.separated import SeparatedLines
 from wardwatch.traffic.readers.logs.times import Clock, refuse_spreadsheet_days
 from wardwatch.traffic.readers.stats import ReadStats
-from wardwatch.traffic.records import FLOW, Records, blank
+from wardwatch.traffic.records import FLOW, Records
 
-_SCHEMA = to_frame(blank(FLOW, 0)).schema
-FIELDS = {name: NUMBER if _SCHEMA[name].is_numeric() else TEXT for name in COLUMNS}
+_FLAGS = [name for name in FLOW.names or () if FLOW[name].kind == "b"]
+_WORDS = ("time", "src_ip", "dst_ip", "src_mac", "dst_mac", "protocol", "app", *_FLAGS)
+FIELDS = {name: TEXT if name in _WORDS else NUMBER for name in COLUMNS}
 _TRUTH = {"true": 1.0, "1": 1.0, "false": 0.0, "0": 0.0, "": None}
 
 
@@ -28,7 +29,7 @@ class FlowTableLog(Log):
             *(
                 each(rows[name], lambda word: _TRUTH.get(word.lower(), float("nan")), NUMBER).alias(name)
                 for name in self._present
-                if _SCHEMA[name] == pl.Boolean
+                if name in _FLAGS
             ),
         )
         return sound(*decode(rows), stats)

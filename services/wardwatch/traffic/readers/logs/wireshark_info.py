@@ -59,6 +59,7 @@ _REPLY = (
 )
 _REQUEST = r"(?i)query|request|client|^(GET|POST|PUT|HEAD|NOTIFY|M-SEARCH|CON|NON)\b|^DHCP|^solicit|connect command|-RQ"
 
+TCP_PORTS = sorted({port for transport, port, _ in _DISSECTORS.values() if transport == TCP})
 INFO = pl.col("Info")
 DISSECTOR = pl.Struct(dict.fromkeys(("protocol", "usual_port", "app"), pl.Int64))
 
