@@ -1,4 +1,6 @@
 import dataclasses
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -6,10 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.outside.traffic import Call, cut, scanned, ward
+from tests.outside.waiting import until
+from wardwatch.client.uplink import API
+from wardwatch.ingest.tables import streams
 from wardwatch.runtime import outbox
 from wardwatch.runtime.errors import AbortedError, PreconditionError
+from wardwatch.runtime.flow_columns import to_columns
 from wardwatch.runtime.identity import Role
-from wardwatch.traffic.records import SECOND
+from wardwatch.runtime.tables import now
+from wardwatch.traffic.records import FLOW, SECOND, blank
+from wardwatch.v1 import flows_pb2 as pb
 
 
 def events(services):
@@ -107,3 +115,25 @@ def test_a_finished_stream_takes_no_more(admin):
     assert call.opened.finished
     with pytest.raises(PreconditionError, match="ended with batch 1"):
         call.send(2, ward()[:10])
+
+
+def test_a_stalled_service_stops_reading_and_then_catches_up(services, admin):
+    columns, taken = to_columns(blank(FLOW, 10_000)), []
+
+    def heedless():
+        yield pb.SendFlowsRequest(open={"stream": "fast"})
+        stalled.wait()
+        for sequence in range(1, 41):
+            taken.append(sequence)
+            yield pb.SendFlowsRequest(batch={"sequence": sequence, "columns": columns})
+
+    stalled = threading.Event()
+    responses = admin.stub(API).SendFlows(heedless())
+    next(responses)
+    with services.host.runtime.database.write() as connection:
+        connection.execute(streams.update().values(heard_at=now()))
+        stalled.set()
+        until(lambda: taken)
+        time.sleep(1)
+        assert len(taken) < 10
+    assert [response.stored for response in responses] == list(range(1, 41))

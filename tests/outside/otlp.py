@@ -1,11 +1,14 @@
-"""A small OTLP receiver: gRPC, as Wardwatch exports, and HTTP, as Triton does."""
+"""A small OTLP receiver: gRPC, as Wardwatch exports, and JSON over HTTP, as Triton does."""
 
+import json
 import threading
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import grpc
+from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as pb
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2_grpc
 
@@ -18,6 +21,13 @@ class Span(NamedTuple):
     parent: str
 
 
+def _ids_as_base64(fields):
+    """OTLP's JSON writes ids in hex, where protobuf's has base64."""
+    return fields | {
+        name: b64encode(bytes.fromhex(text)).decode() for name, text in fields.items() if name.endswith("Id")
+    }
+
+
 class Receiver:
     def __init__(self):
         self.spans = []
@@ -25,8 +35,8 @@ class Receiver:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers["Content-Length"]))
-                receiver.Export(pb.ExportTraceServiceRequest.FromString(body), None)
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])), object_hook=_ids_as_base64)
+                receiver.Export(ParseDict(body, pb.ExportTraceServiceRequest(), ignore_unknown_fields=True), None)
                 self.send_response(200)
                 self.end_headers()
 

@@ -28,12 +28,14 @@ class Postgres:
         self.folder = Path(tempfile.mkdtemp(prefix="wardwatch-postgres-"))
         self.port, self.password = free_port(), secrets.token_hex()
         # PostgreSQL refuses to run as root.
-        self.options = {"cwd": self.folder, "user": "nobody" if os.geteuid() == 0 else None}
+        self.prefix = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] if os.geteuid() == 0 else []
         (self.folder / "password").write_text(self.password)
-        if self.options["user"]:
+        if self.prefix:
             shutil.chown(self.folder, "nobody")
         initdb = [self.programs / "initdb", "-D", "data", "-U", "wardwatch", "-A", "scram-sha-256", "-E", "UTF8"]
-        subprocess.run([*initdb, "--pwfile=password", "--no-sync"], check=True, capture_output=True, **self.options)
+        subprocess.run(
+            [*self.prefix, *initdb, "--pwfile=password", "--no-sync"], check=True, capture_output=True, cwd=self.folder
+        )
 
     def __enter__(self):
         self.start()
@@ -46,7 +48,7 @@ class Postgres:
 
     def start(self):
         command = [self.programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self.options)
+        self.process = subprocess.Popen([*self.prefix, *command], stderr=subprocess.DEVNULL, cwd=self.folder)
         probe = [self.programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
         until(lambda: subprocess.run(probe).returncode == 0)
 

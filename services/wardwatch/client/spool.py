@@ -13,8 +13,8 @@ from wardwatch_models.errors import InputError
 VERSION = 1
 DEFAULT_LIMIT = 1 << 30
 _ROW_BYTES = 64  # what a row costs beyond its content
+_TUNING = "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 4194304"
 _SCHEMA = f"""
-    PRAGMA auto_vacuum = FULL;
     BEGIN;
     CREATE TABLE batches (sequence INTEGER PRIMARY KEY, content BLOB NOT NULL);
     CREATE TABLE stream (epoch TEXT NOT NULL, newest INTEGER NOT NULL, position TEXT NOT NULL);
@@ -43,7 +43,7 @@ class Spool:
                 raise sqlite3.DatabaseError("a later release wrote it")
             if not version:
                 self._file.executescript(_SCHEMA.format(epoch=secrets.token_hex(8) if path else ""))
-            self._file.executescript(f"PRAGMA journal_mode = {'WAL' if path else 'OFF'}; PRAGMA synchronous = FULL")
+            self._file.executescript(f"PRAGMA journal_mode = {'WAL' if path else 'OFF'}; {_TUNING}")
             self.epoch, self.newest, self.position = self._file.execute("SELECT * FROM stream").fetchone()
             self.size, oldest = self._file.execute(
                 f"SELECT total(length(content) + {_ROW_BYTES}), min(sequence) FROM batches"

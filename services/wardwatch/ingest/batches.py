@@ -21,7 +21,7 @@ _PLAIN = [field.name for field in Flow.DESCRIPTOR.fields if field.name not in ("
 def nanoseconds(stamp: Timestamp, field: str) -> int:
     time = stamp.seconds * SECOND + stamp.nanos
     if not 0 <= time <= LAST_TIME:
-        raise InputError(f"{field}: not a time between 1970 and 2255")
+        raise InputError(f"{field}: not a time between 1970 and 2106")
     return time
 
 

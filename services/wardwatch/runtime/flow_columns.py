@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.records import DETAILS, FLOW, UNKNOWN, App, Records, blank
+from wardwatch.traffic.records import DETAILS, FLOW, SECOND, UNKNOWN, App, Records, blank
 from wardwatch.v1.flows_pb2 import FlowColumn
 from wardwatch_models.errors import InputError
 
 MAX_FLOWS = 1 << 16  # in one batch
 MAX_DURATION = 10**8  # seconds
-LAST_TIME = 9 * 10**18  # with the longest duration, still within 64 bits
+LAST_TIME = 2**32 * SECOND - 1  # the year 2106
 REQUIRED = (
     *("time", "src_hi", "src_lo", "dst_hi", "dst_lo", "src_port", "dst_port", "protocol"),
     *("src_packets", "dst_packets", "src_bytes", "dst_bytes"),
