@@ -1,6 +1,7 @@
 """How many records a second each log reader takes, on generated logs of fresh traffic."""
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -129,6 +130,7 @@ def main() -> None:
         for name, write in WRITERS.items():
             write(rows.head(1000), small)
             write(rows, large)
+            os.sync()  # Writing to disk would compete for the processor.
             seconds_to_read(small, 1000)  # Loads the compiled code.
             quick, slow = seconds_to_read(small, 1000), seconds_to_read(large, options.records)
             print(f"{name:<15}{options.records / slow:>12,.0f}{quick * 1000:>13.0f} ms")

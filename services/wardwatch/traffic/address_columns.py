@@ -38,10 +38,13 @@ def format_macs(macs: NDArray[np.int64]) -> pl.Series:
 
 def packed(texts: pl.Series) -> tuple[Bytes, NDArray[np.int64]]:
     """All the text in one buffer, and where each cell ends."""
-    text = pl.first().cast(pl.String).str.strip_chars()
-    columns = text.str.join("").alias("text"), text.str.len_bytes().fill_null(0).implode().alias("lengths")
-    joined, lengths = texts.to_frame().lazy().select(columns).collect(engine="in-memory")
-    return np.frombuffer(joined.item().encode(), np.uint8), np.cumsum(lengths.item().to_numpy(), dtype=np.int64)
+    texts = texts.cast(pl.String)
+    text = texts.str.join("").item()
+    if " " in text:
+        texts = texts.str.strip_chars()
+        text = texts.str.join("").item()
+    lengths = texts.str.len_bytes().fill_null(0).to_numpy()
+    return np.frombuffer(text.encode(), np.uint8), np.cumsum(lengths, dtype=np.int64)
 
 
 def _lines(text: Bytes) -> pl.Series:

@@ -1,5 +1,7 @@
 """Argus flow records, as `ra -c ,` prints them."""
 
+from functools import cache
+
 import polars as pl
 
 from wardwatch.traffic.readers.logs.connections import SIDES, from_frames, protocol_number, to_flows
@@ -49,6 +51,7 @@ def _flags(state: str) -> int | None:
     return sum(flag * ((letter in client) + 256 * (letter in server)) for letter, flag in _LETTERS.items())
 
 
+@cache
 def _flags_of_state() -> pl.Expr:
     """What a one-word state suggests about the flags, in the same form."""
     state, answers = pl.col("State").str.strip_chars().str.to_uppercase(), pl.col("dst_packets")

@@ -74,7 +74,7 @@ def sound(records: Records, faults: Mapping[str, NDArray[np.bool_]], stats: Read
 
 def each(cells: pl.Series, meaning: Callable[[str], Any], dtype: Any = pl.Int64) -> pl.Series:
     """Applies a function once for each distinct keyword of a column. Null counts as empty."""
-    cells = cells.fill_null("")
+    cells = cells.fill_null("") if cells.has_nulls() else cells
     words = cells.unique()
     meanings = pl.Series(cells.name, [meaning(word.strip()) for word in words], dtype=dtype)
     return meanings.gather(cells.cast(pl.Enum(words)).to_physical())

@@ -103,10 +103,12 @@ def typed(frame: pl.DataFrame, fields: Fields, columns: Mapping[str, str]) -> pl
         with suppress(InputError):
             decimal_comma = bool(uses_decimal_comma(frame[unparsed]))
         frame = frame.with_columns(_numbers(frame[column], decimal_comma) for column in unparsed)
-    return frame.with_columns(
-        (pl.col(columns[field]) if field in columns else pl.lit(None, kind)).alias(field)
-        for field, kind in fields.items()
-    ).select(list(fields))
+    return pl.DataFrame(
+        {
+            field: frame[columns[field]] if field in columns else pl.Series(dtype=kind).clear(frame.height)
+            for field, kind in fields.items()
+        }
+    )
 
 
 def _numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:

@@ -61,7 +61,11 @@ def _paired(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _nearest(rows: pl.DataFrame, key: str, *names: str) -> pl.DataFrame:
     """For each row, the last value under its key or else the next. Sorting beats a window when keys are many."""
-    ordered = rows.select(key, *names).with_row_index().sort(key, maintain_order=True)
+    rows, absent = rows.select(key, *names), pl.col(names[0]).is_null()
+    shared = pl.col(key).is_in(pl.col(key).filter(absent).implode()) & pl.col(key).is_in(
+        pl.col(key).filter(~absent).implode()
+    )
+    ordered = rows.with_row_index().filter(shared).sort(key, maintain_order=True)
 
     def nearest(name: str) -> pl.Expr:
         value, owner = pl.col(name), pl.when(pl.col(name).is_not_null()).then(key)
@@ -69,7 +73,9 @@ def _nearest(rows: pl.DataFrame, key: str, *names: str) -> pl.DataFrame:
         after = pl.when(owner.backward_fill() == pl.col(key)).then(value.backward_fill())
         return pl.coalesce(before, after).alias(name)
 
-    return ordered.select("index", *map(nearest, names)).sort("index").drop("index")
+    return pl.DataFrame(
+        [rows[found.name].scatter(ordered["index"], found) for found in ordered.select(map(nearest, names))]
+    )
 
 
 class Stations:
