@@ -9,11 +9,31 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wardwatch_models.bundle import Bundle
     from wardwatch_models.errors import InputError
+    from wardwatch_models.evaluation.evaluating import evaluate
+    from wardwatch_models.optimisers.search import minimise
+    from wardwatch_models.records.dataset import Choices
+    from wardwatch_models.records.predicting import Predictor, predict
+    from wardwatch_models.records.training import Plan, train
     from wardwatch_models.schema import Feature, Schema
     from wardwatch_models.settings import METHODS, Settings
     from wardwatch_models.training.pipeline import fit
 
-__all__ = ["METHODS", "Bundle", "Feature", "InputError", "Schema", "Settings", "fit"]
+__all__ = [
+    "METHODS",
+    "Bundle",
+    "Choices",
+    "Feature",
+    "InputError",
+    "Plan",
+    "Predictor",
+    "Schema",
+    "Settings",
+    "evaluate",
+    "fit",
+    "minimise",
+    "predict",
+    "train",
+]
 
 _HOMES = {
     "Bundle": "bundle",
@@ -23,6 +43,13 @@ _HOMES = {
     "METHODS": "settings",
     "Settings": "settings",
     "fit": "training.pipeline",
+    "Choices": "records.dataset",
+    "Plan": "records.training",
+    "train": "records.training",
+    "Predictor": "records.predicting",
+    "predict": "records.predicting",
+    "evaluate": "evaluation.evaluating",
+    "minimise": "optimisers.search",
 }
 
 

@@ -77,9 +77,15 @@ class Settings:
         return replace(_DEFAULTS[method], **changes)
 
     @classmethod
+    def for_tables(cls, method: str) -> "Settings":
+        """What `train` uses: slower and more careful than the defaults, which suit many rows of simulated traffic."""
+        settings = cls.of(method, detector_folds=3, folds=3, trees=140, depth=10, leaves=48, tree_rate=0.1)
+        return replace(settings, epochs=min(settings.epochs, 12), column_share=0.3, min_child_weight=0.5)
+
+    @classmethod
     def paper(cls, method: str) -> "Settings":
-        """The settings that the method's paper gives. Where it gives none, the defaults stand."""
-        return cls.of(method, **_PAPERS.get(method, {}))
+        """The settings that the method's paper gives. Where it gives none, those for tables stand."""
+        return replace(cls.for_tables(method), **_PAPERS[method])
 
 
 _PLAIN: dict[str, Any] = {"balance": 0.0, "weight_decay": 0.0, "min_updates": 1, "detector_folds": 1}
@@ -90,7 +96,7 @@ _PAPERS: dict[str, dict[str, Any]] = {
     "efl-lstm": _PLAIN | {"select": 0.99, "learning_rate": 1e-2, "batch_size": 64, "epochs": 10, "schedule": "step"},
     "mcerf": _PLAIN
     | {"optimiser": "sgd", "learning_rate": 3e-3, "weight_decay": 1e-4, "dropout": 0.2, "batch_size": 64, "epochs": 20},
-    "elm": {"balance": 0.0},
+    "elm": {"balance": 0.0, "detector_folds": 1},
 }
 _DEFAULTS = {
     "ae-lstm": Settings(),

@@ -1,6 +1,6 @@
 """Table columns to model features. Training and serving both go through `Encoding.rows`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -18,7 +18,18 @@ _LARGEST = 1e30
 _TINY = np.float32(1e-9)  # stands in for a divisor of 0
 
 Pair = tuple[int, str, int]  # two features by their places, and an operation
-OPERATIONS = {"*": np.multiply, "/": lambda a, b: a / np.where(b == 0, _TINY, b), "-": np.subtract}
+
+
+def _quotient(left: Floats | np.float32, right: Floats) -> Floats:
+    return left / np.where(right == 0, _TINY, right)
+
+
+OPERATIONS: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "*": np.multiply,
+    "/": _quotient,
+    "-": np.subtract,
+    "- 1 /": lambda period, rate: period - _quotient(np.float32(1), rate),
+}
 
 
 @dataclass(frozen=True)

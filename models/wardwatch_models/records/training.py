@@ -155,7 +155,7 @@ class _Run:
 
 
 def _settings(plan: Plan, paper: bool, rows: int) -> Settings:
-    settings = Settings.paper(plan.method) if paper else Settings.of(plan.method)
+    settings = Settings.paper(plan.method) if paper else Settings.for_tables(plan.method)
     if rows > _LARGE:
         settings = replace(settings, folds=1, detector_folds=1, batch_size=1024)
     if not paper:

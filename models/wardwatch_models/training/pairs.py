@@ -32,4 +32,5 @@ def find_pairs(x: Floats, y: Integers, seed: int) -> list[Pair]:
 
     parents = [at for at in most_split(x, _PARENTS, 20, 0.5) if len(np.unique(x[:, at])) > 2]
     candidates = [(left, operation, right) for left, right in combinations(parents, 2) for operation in OPERATIONS]
+    candidates += [(right, "- 1 /", left) for left, right in combinations(parents, 2)]
     return [candidates[at] for at in most_split(paired(x, candidates), _PAIRS, 30, 0.25)] if candidates else []

@@ -2,17 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from wardwatch.cli.progress import stages
 from wardwatch_models.errors import InputError
-
-if TYPE_CHECKING:
-    from wardwatch_models.training.examples import Progress
 
 app = typer.Typer()
 
@@ -64,7 +61,7 @@ def train(
 
     choices = Choices(benign, ordered, protocol, group, keep or (), drop or (), leave_out or ())
     plan = training.Plan(method, seed, test_share, True, max_rows, tune_seconds if tune else 0, optimiser, changes)
-    with _progress() as progress:
+    with stages() as progress:
         bundle = training.train(files, label, choices, plan, progress, _say)
     bundle.save(out)
     _say(f"wrote {out} ({bundle.id})")
@@ -166,22 +163,3 @@ def _say(message: str) -> None:
     from wardwatch_models.evaluation.terminal import printable
 
     print(printable(message), file=sys.stderr)
-
-
-@contextmanager
-def _progress() -> Iterator["Progress"]:
-    """A bar on a terminal, and a line for each stage in a log."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console, stages = Console(stderr=True), set()
-    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bars:
-        task = bars.add_task("Reading", total=1)
-
-        def advance(stage: str, done: float) -> None:
-            if stage not in stages and not console.is_terminal:
-                _say(f"{stage}...")
-            stages.add(stage)
-            bars.update(task, description=stage, completed=min(done, 0.999))
-
-        yield advance
