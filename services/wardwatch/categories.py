@@ -25,7 +25,6 @@ class Family:
     harm: Severity = Severity.HIGH
 
 
-# Where two are sure of the same packets, the earlier one claims them.
 FAMILIES = (
     Family("flood", {"dos": "T1498.001", "ddos": "T1498"}, "dst", "dst", Trait.FLOOD, 10, "flooding"),
     Family("mqtt", {"mqtt": "T1499"}, "src", "dst", Trait.MQTT, 120, "mqtt"),

@@ -70,7 +70,7 @@ def _moment(time: int) -> datetime:
 def explain(case: Case, bundle: Bundle, site: str, criticality: Mapping[str, str] = MappingProxyType({})) -> Incident:
     """`criticality` gives devices' importance by address; a `high` or `critical` target raises the severity a step."""
     category = case.category
-    sources, source_count = _leading(case.sources, category == "ddos")
+    sources, source_count = _leading(case.sources, category == "ddos" or case.family.judged == "src")
     source_count = min(source_count, max(case.packets, len(sources)))  # An estimate may overshoot.
     targets, target_count = _leading(case.targets, category in ("recon", "spoofing"))
     numbers, packets = case.ports

@@ -93,6 +93,14 @@ def _counted(tally: np.ndarray[Any, Any], values: Records, packets: Records) -> 
     return np.array([present, totals[present]], np.int64)
 
 
+def _is_main(anchors: Records, owners: Records, packets: Records) -> Records:
+    """Marks, of contacts sorted by anchor and row, those with the anchor that has most of their row's packets."""
+    pairs = np.cumsum(np.append(False, (anchors[1:] != anchors[:-1]) | (owners[1:] != owners[:-1])))
+    totals, most = np.bincount(pairs, packets)[pairs], np.zeros(owners.max() + 1)
+    np.maximum.at(most, owners, totals)
+    return totals == most[owners]
+
+
 def _runs(findings: Findings) -> list[tuple[Family, int, Records]]:
     """Each attack's family, anchor and contacts (as indices), in the order of their rows."""
     families = findings.verdicts["family"][findings.owners]
@@ -102,6 +110,8 @@ def _runs(findings: Findings) -> list[tuple[Family, int, Records]]:
         contacts = findings.contacts if len(own) == len(families) else findings.contacts.take(own)
         anchors = parties.identities(contacts, family.anchor, family.name == "spoofing")
         order = np.lexsort((findings.owners[own], anchors))
+        if family.anchor != family.judged:
+            order = order[_is_main(anchors[order], findings.owners[own][order], contacts["packets"][order])]
         own, anchors = own[order], anchors[order]
         times = findings.verdicts["time"][findings.owners[own]]
         starts = np.flatnonzero(np.append(True, (anchors[1:] != anchors[:-1]) | (abs(np.diff(times)) > GAP)))

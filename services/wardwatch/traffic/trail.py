@@ -28,6 +28,9 @@ VERDICT = np.dtype(
 )
 
 _MEMBERSHIP = np.array([[name in family.techniques for family in FAMILIES] for name in CLASSES])
+# Where rows are equally sure of the same packets: a crowd's flood explains its members' probes, and what one
+# source does explains the flood that its victim sees.
+_PRECEDENCE = np.array([{"ddos": 0, "dos": 2}.get(name, 1) for name in CLASSES[1:]])
 _LOOKBACK = np.array([max((f.lookback for f in FAMILIES if f.trait & traits), default=0) for traits in range(256)])
 
 
@@ -82,7 +85,8 @@ class Trail:
         """`clock` is the tracker's, and tells which contacts no later row can claim."""
         flagged = np.flatnonzero(1 - probabilities[:, 0] >= FLAGGED)
         families = (probabilities[flagged, :, None] * _MEMBERSHIP).sum(1).argmax(1)
-        order = np.lexsort((families, 1 - probabilities[flagged, 0] < ALERTING, candidates.rows["serial"][flagged]))
+        precedence = _PRECEDENCE[probabilities[flagged, 1:].argmax(1)]
+        order = np.lexsort((precedence, 1 - probabilities[flagged, 0] < ALERTING, candidates.rows["serial"][flagged]))
         flagged = flagged[order]
         rows, verdicts = candidates.rows[flagged], np.zeros(len(flagged), VERDICT)
         verdicts["probabilities"], verdicts["values"] = probabilities[flagged], candidates.values[flagged, -1]

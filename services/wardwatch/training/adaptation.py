@@ -7,7 +7,7 @@ import numpy as np
 from wardwatch.incident import Incident
 from wardwatch.scanning import scan
 from wardwatch.traffic.behaviour.features import STEPS, WIDTH
-from wardwatch.traffic.behaviour.gate import Gate, passes
+from wardwatch.traffic.behaviour.gate import Gate
 from wardwatch.traffic.behaviour.tracker import Tracker
 from wardwatch.traffic.model import TrafficModel
 from wardwatch.traffic.records import FLOW, Records
@@ -43,7 +43,7 @@ def survey(batches: Iterable[Records], seed: int) -> tuple[Array, list[Incident]
     def sample(flows: Records, close: bool = False) -> None:
         rows = tracker.push(flows, Gate.blank(), close)[0].values
         typical.add(rows[telling(rows[:, -1], rng)])
-        if len(passing := rows[passes(model.gate, rows[:, -1])]):
+        if len(passing := rows[model.gate.passes(rows[:, -1])]):
             doubted.add(passing[model.bundle.attack_likelihood(model.bundle.score(passing)) >= _DOUBT])
 
     def sampled() -> Iterator[Records]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from wardwatch.categories import CLASSES, FAMILY_OF
-from wardwatch.traffic.behaviour.features import FEATURES, STEPS
+from wardwatch.traffic.behaviour.features import FEATURES, NAMES, STEPS
 from wardwatch.traffic.behaviour.gate import Gate
 from wardwatch.traffic.behaviour.tracker import Tracker
 from wardwatch.traffic.records import IPV4_PREFIX, SECOND, Records
@@ -18,6 +18,7 @@ from wardwatch.traffic.simulator.ward import Attack
 Array = np.ndarray[Any, Any]
 
 _UNCLEAR = -1
+_FEW_PORTS = 10
 _AFTERMATH = 10  # windows after a step in which its attack's retries and answers may still show
 _INNOCENT, _MOST_INNOCENT = 0.65, 40  # as a share of the steps that make an attack evident, and at most
 _BLENDED_GROUPS, _BLENDED_SHARE = ("probing", "logins", "mqtt", "outside", "flooding"), 0.5
@@ -91,10 +92,16 @@ def from_scene(scene: Scene, gate: Gate, group: int, rng: np.random.Generator) -
     kept = []
     for attack in scene.attacks:
         if attack.scan_like:
-            labels[np.isin(candidates.rows["lo"], IPV4_PREFIX | attack.sources["ip"].astype(np.uint64))] = _UNCLEAR
+            theirs = np.isin(candidates.rows["lo"], IPV4_PREFIX | attack.sources["ip"].astype(np.uint64))
+            labels[theirs & (candidates.values[:, -1, NAMES.index("probed_ports_long")] >= _FEW_PORTS)] = _UNCLEAR
     for attack in scene.attacks:
         early, touched, evident = _rows_of(attack, candidates.rows)
         labels[touched] = _UNCLEAR
+        # A step can be lost, or its trace be in the next window.
+        shown = [
+            f.count is not None and f.horizon == "n" and f.group == FAMILY_OF[attack.category].group for f in FEATURES
+        ]
+        evident = evident[candidates.values[evident, -1][:, shown].any(1)]
         labels[evident] = CLASSES.index(attack.category)
         kept += [early[-_FIRST_ROWS:], evident[:_FIRST_ROWS], rng.permutation(evident[_FIRST_ROWS:])[:_LATER_ROWS]]
     ordinary = np.flatnonzero(labels == 0)

@@ -1,36 +1,35 @@
 """Fits the first stage, so that it lets nearly every attack row through and few others."""
 
-import json
-from typing import Any
+import numpy as np
 
-import xgboost
-
-from wardwatch.traffic.behaviour.gate import DEPTH, Gate
+from wardwatch.traffic.behaviour.features import FEATURES, WIDTH
+from wardwatch.traffic.behaviour.gate import Gate
 from wardwatch.training.examples import Examples
 
-_TREES = 20
-_PASSING = -2.5  # log-odds, with attacks counted tenfold: a chance of about 1% among the hardest rows
+_RECALL = 0.998
+_CANDIDATES = 2.0 ** np.arange(31) * 0.99  # limits to choose from: just under 1, 2, 4...
+_MARGIN = 0.7  # Each limit is then lowered by this factor, for attacks fainter than the simulator's.
+_FREE = 0.005  # share of ordinary rows that any limit is taken to cost, so that broad limits win
 
 
-def _copy_tree(gate: Gate, tree: int, node: dict[str, Any], place: int = 0) -> None:
-    forks = gate.columns.shape[1]
-    if place >= forks:
-        gate.leaves[tree, place - forks] = node["leaf"]
-        return
-    below = above = node  # A leaf that comes early fills all places under it.
-    if "children" in node:
-        gate.columns[tree, place], gate.thresholds[tree, place] = int(node["split"][1:]), node["split_condition"]
-        below, above = sorted(node["children"], key=lambda child: child["nodeid"] != node["yes"])
-    _copy_tree(gate, tree, below, 2 * place + 1)
-    _copy_tree(gate, tree, above, 2 * place + 2)
+def fit_gate(examples: Examples) -> Gate:
+    """Greedy set cover: keep adding the limit that passes the most new attack rows for each new ordinary row."""
+    columns = np.flatnonzero([feature.count is not None and bool(feature.count.wording) for feature in FEATURES])
+    levels = np.searchsorted(_CANDIDATES, examples.values[:, -1, columns], "right")
+    attacks, ordinary = levels[examples.labels > 0], levels[examples.labels == 0]
+    enough, free = (1 - _RECALL) * len(attacks), _FREE * len(ordinary)
+    limits = np.full(WIDTH, np.inf, np.float32)
+    while len(attacks) > enough:
+        gained, cost = (_reaching(rows) for rows in (attacks, ordinary))
+        if not gained.any():
+            break
+        column, level = np.unravel_index(np.argmax(gained / (cost + free)), gained.shape)
+        limits[columns[column]] = _CANDIDATES[level] * _MARGIN
+        attacks, ordinary = (rows[rows[:, column] <= level] for rows in (attacks, ordinary))
+    return Gate(limits)
 
 
-def fit_gate(examples: Examples, seed: int) -> Gate:
-    settings = {"objective": "binary:logistic", "max_depth": DEPTH, "eta": 0.5, "base_score": 0.5, "seed": seed}
-    settings |= {"scale_pos_weight": 10, "colsample_bytree": 0.6, "lambda": 20, "min_child_weight": 5}
-    booster = xgboost.train(settings, xgboost.DMatrix(examples.values[:, -1], examples.labels > 0), _TREES)
-    gate = Gate.blank(_TREES)
-    for tree, dump in enumerate(booster.get_dump(dump_format="json")):
-        _copy_tree(gate, tree, json.loads(dump))
-    gate.leaves[0] -= _PASSING
-    return gate
+def _reaching(levels: np.ndarray) -> np.ndarray:
+    """For each column and candidate limit, the number of rows that reach it."""
+    counts = np.array([np.bincount(column, minlength=len(_CANDIDATES) + 1) for column in levels.T])
+    return len(levels) - counts.cumsum(1)[:, :-1]

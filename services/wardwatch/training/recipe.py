@@ -8,7 +8,7 @@ from multiprocessing import get_context
 import numpy as np
 
 from wardwatch.categories import BENIGN, CLASSES, FAMILY_OF
-from wardwatch.traffic.behaviour.gate import Gate, passes
+from wardwatch.traffic.behaviour.gate import Gate
 from wardwatch.traffic.model import BUNDLE_FEATURES, GATE_MEMBER
 from wardwatch.traffic.simulator.scenes import scene
 from wardwatch.training.examples import Examples, from_scene, with_blends
@@ -55,9 +55,9 @@ def gather(scenes: int, seed: int, progress: Progress) -> tuple[Gate, Examples, 
             return Examples.join(parts)
 
         first, unseen = simulate(range(fitting), Gate.blank()), simulate(range(fitting, checking), Gate.blank())
-        gate = fit_gate(with_blends(first, rng), seed)
+        gate = fit_gate(first)
         hard = simulate(range(checking, scenes), gate)  # The remaining scenes give only rows that pass.
-    recall = float(passes(gate, unseen.values[unseen.labels > 0, -1]).mean())
+    recall = float(gate.passes(unseen.values[unseen.labels > 0, -1]).mean())
     return gate, with_blends(Examples.join([first, unseen, hard]), rng), recall
 
 

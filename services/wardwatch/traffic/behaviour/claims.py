@@ -42,18 +42,26 @@ def claimant_of(memory: Memory, mac: int) -> Record:
 @part
 def count_question(memory: Memory, device: Record, exchange: Exchange) -> int:
     """Count an ARP request as a step of a possible sweep, and return its traits."""
-    gap = sight(memory, key_of(memory, Kind.QUESTION, exchange.actor.key, exchange.target.key))[1]
+    question, gap = sight(memory, key_of(memory, Kind.QUESTION, exchange.actor.key, exchange.target.key))
     if gap <= NOVELTY or exchange.actor.key == exchange.target.key:
         return 0
     device.sums[Count.ARP_HOSTS] += 1
-    device.sums[Count.ARP_UNHEARD] += not is_heard(memory, exchange.target.key)
+    question.amount = not is_heard(memory, exchange.target.key)
+    device.sums[Count.ARP_UNHEARD] += question.amount
     return Trait.PROBE.value
 
 
 @part
-def _was_asked(memory: Memory, exchange: Exchange) -> bool:
+def _answers(memory: Memory, exchange: Exchange) -> bool:
+    """Whether a reply was asked for. If so, its request no longer counts as one for an empty address."""
     number = find(memory.sightings, key_of(memory, Kind.QUESTION, exchange.target.key, exchange.actor.key))
-    return number >= 0 and memory.clock[0].now - memory.sightings.rows[number].last <= _ANSWER_TIME
+    if number < 0 or memory.clock[0].now - memory.sightings.rows[number].last > _ANSWER_TIME:
+        return False
+    question = memory.sightings.rows[number]
+    if question.amount:
+        activate(memory, exchange.target.key).sums[Count.ARP_UNHEARD] -= 1
+        question.amount = 0
+    return True
 
 
 @accessor
@@ -92,7 +100,7 @@ def count_claim(memory: Memory, flow: Record, exchange: Exchange) -> tuple[bool,
         return False, UNKNOWN
     announcement = actor.key == target.key or (flow.src_port == ARP_REPLY and is_group_mac(target.mac))
     direct = not (announcement or is_group_mac(target.mac))
-    unasked = direct and flow.src_port == ARP_REPLY and not _was_asked(memory, exchange)
+    unasked = direct and flow.src_port == ARP_REPLY and not _answers(memory, exchange)
     station = station_of(memory, actor.mac)
     epoch = now // NOVELTY  # A MAC's addresses are counted afresh in each.
     new_claim = sight(memory, key_of(memory, Kind.CLAIM, mix(actor.mac, epoch), actor.key))[1] > NOVELTY

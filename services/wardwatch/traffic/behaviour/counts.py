@@ -32,12 +32,13 @@ class Count(IntEnum):
     NEW_HOSTS = "probing", "l", "Contacted {n} new hosts{span}"
     PROBED_HOSTS = "probing", "nrl", "Probed {n} new hosts{span}"
     SILENT_HOSTS = "probing", "nrl", "Tried {n} new hosts that did not answer{span}"
+    LATE_HOSTS = "probing", "n"  # silent so far, but tried too late in the window to have answered
     UNHEARD_HOSTS = "probing", "rl", "Tried {n} addresses at which no device is known{span}"
     NEIGHBOUR_HOSTS = "probing", "nrl", "Probed {n} hosts in subnets that it was already trying{span}"
     SAME_PORT_HOSTS = "probing", "rl", "Tried the same ports on {n} new hosts without an answer{span}"
     PINGED_HOSTS = "probing", "rl", "Pinged {n} new hosts{span}"
     ARP_HOSTS = "probing", "nrl", "Asked by ARP for {n} new addresses{span}"
-    ARP_UNHEARD = "probing", "rl", "Asked by ARP for {n} addresses at which no device is known{span}"
+    ARP_UNHEARD = "probing", "rl", "Asked by ARP for {n} addresses at which no device answers{span}"
     PROBED_PORTS = "probing", "nrl", "Made {n} probes of ports that it had not tried on that host{span}"
     NEW_PORTS = "probing", "rl", "Probed {n} different port numbers{span}"
     REFUSALS = "probing", "rl", "Had {n} connections refused{span}"
@@ -76,7 +77,7 @@ class Count(IntEnum):
     DIVERSIONS = "arp", "nl", "Drew the outside traffic of {n} device(s) to itself, right after an ARP claim"
 
     CALLS = "flooding", "nr", "Received {n} new conversations{span}"
-    TOP_CALLS = "flooding", "n", "Received {n} new conversations from one source{span}"
+    TOP_CALLS = "flooding", "n", "Received {n} connections to the same port from one source{span}"
     EMPTY_CALLS = "flooding", "nr", "Received {n} connections that carried no data{span}"
     JUNK = "flooding", "nrl", "Received {n} packets outside any real conversation{span}"
     TOP_JUNK = "flooding", "n", "Received {n} unwanted packets from one source{span}"

@@ -2,12 +2,14 @@
 
 from wardwatch.traffic.behaviour.counts import Count
 from wardwatch.traffic.behaviour.exchange import Exchange, Trait
+from wardwatch.traffic.behaviour.features import COUNTS
 from wardwatch.traffic.behaviour.state import NOVELTY, Kind, Memory, key_of, raise_to
 from wardwatch.traffic.compiled import part
 from wardwatch.traffic.records import ICMP, ICMPV6, TCP, UDP, App, Record
 from wardwatch.traffic.table import find
 
 _PARROTING = 0.75  # share of repeated packets: well above the half that a mirror port's duplicates make
+_MOB = 20  # sources
 _RAMP = 5  # windows that a flood may take to be noticed
 _EAGER_CALLER = 10  # conversations or junk packets in one window, from which a source may have a part in a flood
 
@@ -67,3 +69,11 @@ def count_arrival(
         sums[Count.PINGS] += junk
     # A sender that was already here in calm times, and is no louder than a device needs to be, is a bystander.
     return 0 if pair.first < device.calm - _RAMP and source_junk < _EAGER_CALLER else Trait.FLOOD.value
+
+
+@part
+def is_mobbed(device: Record, now: int) -> bool:
+    strangers = device.sums[Count.STRANGERS] + device.sums[COUNTS + Count.STRANGERS]  # now, and of late
+    return (
+        now - device.calm > 1 and now - device.last <= _RAMP and max(strangers, device.sums[Count.JUNK_SOURCES]) >= _MOB
+    )

@@ -14,7 +14,7 @@ from wardwatch.traffic.behaviour.features import (
     SUM_PLACES,
     WIDTH,
 )
-from wardwatch.traffic.behaviour.gate import Gate, margin
+from wardwatch.traffic.behaviour.gate import Gate
 from wardwatch.traffic.behaviour.state import CLOCK_START, Memory
 from wardwatch.traffic.behaviour.tally import tally
 from wardwatch.traffic.compiled import kernel, part
@@ -107,6 +107,14 @@ def _emit(device: Record, clock: Record, output: Output) -> None:
 
 
 @part
+def _passes(gate: Gate, row: np.ndarray[Any, Any]) -> bool:
+    passing = False
+    for column in range(WIDTH):
+        passing |= row[column] >= gate.limits[column]
+    return passing
+
+
+@part
 def _close(memory: Memory, gate: Gate, output: Output) -> None:
     clock = memory.clock[0]
     for index in range(clock.active):
@@ -114,7 +122,7 @@ def _close(memory: Memory, gate: Gate, output: Output) -> None:
         start = device.rows % STEPS * WIDTH
         row = device.history[start : start + WIDTH]
         _describe(device, clock.now, row)
-        if margin(gate, row) >= 0:
+        if _passes(gate, row):
             _emit(device, clock, output)
         else:
             device.calm = clock.now

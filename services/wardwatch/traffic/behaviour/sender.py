@@ -7,7 +7,7 @@ from wardwatch.traffic.behaviour.exchange import Exchange, Trait
 from wardwatch.traffic.behaviour.features import LONG
 from wardwatch.traffic.behaviour.state import NOVELTY, Kind, Memory, key_of, raise_to, sight, streak
 from wardwatch.traffic.compiled import mix, part
-from wardwatch.traffic.records import ICMP, ICMPV6, TCP, UDP, App, Record
+from wardwatch.traffic.records import ICMP, ICMPV6, TCP, UDP, WINDOW, App, Record
 from wardwatch.traffic.table import find
 
 _LOGIN_PORTS, _FTP_PORT = (22, 23, 2222, 2323, 3389, 5900), 21
@@ -15,6 +15,7 @@ _LOGIN_FADING = 120  # windows
 _MQTT_PORTS, _DNS_PORT = (1883, 8883), 53
 _TRACEROUTE_PORTS = (33434, 33689)  # One trace walks this range, and counts as one port.
 _LONG_QUERY = 100  # bytes: a name of some 70 characters, where few real ones pass 50
+_LATE = WINDOW * 7 // 8
 _RETRY = 2  # windows within which another try at a port belongs to the same attempt
 _SETTLED = 60  # windows: a host first met sooner after the device appeared is part of its routine
 _BUSY_PUBLISHER, _NOTABLE_UPLOAD = 5, 200  # messages and bytes in one flow, from which it leaves a contact
@@ -43,7 +44,9 @@ def _is_login(flow: Record, exchange: Exchange) -> bool:
 
 
 @part
-def _count_new_host(memory: Memory, device: Record, exchange: Exchange, probe: bool, new_port: bool) -> None:
+def _count_new_host(
+    memory: Memory, device: Record, flow: Record, exchange: Exchange, probe: bool, new_port: bool
+) -> None:
     actor, target, sums = exchange.actor, exchange.target, device.sums
     subnet = mix(target.hi, np.int64(target.lo) >> 8 if target.hi == 0 else 0)
     known_subnet = sight(memory, key_of(memory, Kind.SUBNET, actor.key, subnet))[1] <= NOVELTY
@@ -56,6 +59,7 @@ def _count_new_host(memory: Memory, device: Record, exchange: Exchange, probe: b
         sums[Count.PINGED_HOSTS] += exchange.ping
         sums[Count.NEIGHBOUR_HOSTS] += known_subnet
         sums[Count.SILENT_HOSTS] += silent
+        sums[Count.LATE_HOSTS] += silent and flow.repeats >= 0 and flow.time % WINDOW > _LATE
         sums[Count.SAME_PORT_HOSTS] += silent and not new_port
         sums[Count.UNHEARD_HOSTS] += silent and not is_heard(memory, target.key)
 
@@ -76,7 +80,7 @@ def count_attempt(memory: Memory, device: Record, flow: Record, exchange: Exchan
     empty = actor.payload + target.payload == 0
     probe = exchange.ping or (empty if flow.protocol == TCP else not exchange.engaged)
     if new_host:
-        _count_new_host(memory, device, exchange, probe, new_port)
+        _count_new_host(memory, device, flow, exchange, probe, new_port)
     traits = 0
     if probe:
         sums[Count.PROBES] += 1

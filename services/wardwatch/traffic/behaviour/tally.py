@@ -3,7 +3,7 @@
 from wardwatch.traffic.behaviour.claims import claimant_of, count_claim, count_question, is_diverted
 from wardwatch.traffic.behaviour.counts import Count
 from wardwatch.traffic.behaviour.exchange import End, Exchange, Trait, address_contact, exchange_of, is_group_mac
-from wardwatch.traffic.behaviour.receiver import count_arrival, junk_in
+from wardwatch.traffic.behaviour.receiver import count_arrival, is_mobbed, junk_in
 from wardwatch.traffic.behaviour.sender import count_attempt, count_content
 from wardwatch.traffic.behaviour.state import NOVELTY, Kind, Memory, activate, is_router, key_of, sight, station_of
 from wardwatch.traffic.compiled import accessor, part
@@ -81,6 +81,8 @@ def _tally_arp(memory: Memory, flow: Record, exchange: Exchange, contacts: Recor
             contacts[count].packets = 0
             count += 1
         contacts[count - 1].dst_mac = owner
+        if flow.src_port != ARP_REPLY:
+            sight(memory, key_of(memory, Kind.QUESTION, actor.key, target.key))
         return count
     traits = 0
     device = _device_at(memory, actor, target, flow)
@@ -120,7 +122,6 @@ def tally(memory: Memory, flow: Record, contacts: Records, count: int) -> int:
     junk = junk_in(memory, flow, exchange)
     pair, gap = sight(memory, key_of(memory, Kind.PAIR, actor.key, target.key))
     pair.amount = junk + (0 if gap else pair.amount)
-    pair.calls = flow.opened + (0 if gap else pair.calls)
     traits, new_port = Trait.PROBE.value, False
     if _is_device(memory, actor, substantial):
         device = _device_at(memory, actor, target, flow)
@@ -132,8 +133,12 @@ def tally(memory: Memory, flow: Record, contacts: Records, count: int) -> int:
             claimant_of(memory, target.mac).sums[Count.DIVERSIONS] += 1
             _leave_claim(memory, contacts[count], flow, target.mac, actor)
             count += 1
+    pair.calls = (flow.opened and flow.protocol == TCP and not new_port) + (0 if gap else pair.calls)
     if _is_device(memory, target, substantial):
-        traits |= count_arrival(_device_at(memory, target, actor, flow), flow, exchange, junk, pair, gap, new_port)
+        device = _device_at(memory, target, actor, flow)
+        traits |= count_arrival(device, flow, exchange, junk, pair, gap, new_port)
+        if traits & Trait.FLOOD.value and is_mobbed(device, memory.clock[0].now):
+            traits &= ~Trait.PROBE.value  # One of a crowd is part of a flood, not a scanner in its own right.
     elif junk:
         traits |= Trait.FLOOD.value
     if traits:

@@ -51,7 +51,7 @@ def monitors(ward: Ward, count: int, period: float) -> None:
 def waveforms(ward: Ward) -> None:
     """An ECG or a bridge that publishes many times a second, and a device that flushes its backlog."""
     script = ward.script
-    rate, start = script.scale(5, 300), script.pick([_EARLIER, script.moment()])
+    rate, start = script.scale(5, 260), script.pick([_EARLIER, script.moment()])
     _telemetry(ward, ward.one(), ward.broker, 1 / rate, start, max(start, 0) + 6000 / rate)
     late = Sessions(script, _EARLIER, ward.one(), ward.broker, MQTT_PORT)
     late.every(script.scale(2, 30), messages.publish(80))

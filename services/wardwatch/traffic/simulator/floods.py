@@ -17,7 +17,7 @@ def _onslaught(script: Script, start: float, slowest: float, fastest: float = 10
     """Packet times at a rate that wavers from second to second."""
     rate = script.scale(slowest, fastest)
     count = script.count(
-        max(3 * _EVIDENT, min(rate / 4, most / 2)), min(most * script.pick([1] * 15 + [6]), rate * 300)
+        max(4 * _EVIDENT, min(rate / 4, most / 2)), min(most * script.pick([1] * 15 + [6]), rate * 300)
     )
     seconds = (np.arange(count) / rate).astype(int)
     waver = script.scale(1, script.pick([1, 1.5, 4]), seconds[-1] + 1)
@@ -56,7 +56,8 @@ def _tcp(script: Script, time: Array, sources: Hosts, victim: Hosts, flags: int)
     )
 
 
-def _udp(script: Script, time: Array, sources: Hosts, victim: Hosts) -> None:
+def _udp(script: Script, time: Array, sources: Hosts, victim: Hosts) -> bool:
+    """Returns whether only its repeated payloads tell the flood from a stream."""
     rate, count = len(time) / np.ptp(time), len(time)
     style = script.pick(["own ports", "own ports", "target ports", "one flow"])
     own = _own_ports(script, count) if style == "own ports" else script.ephemeral()
@@ -66,6 +67,7 @@ def _udp(script: Script, time: Array, sources: Hosts, victim: Hosts) -> None:
     constant = rate < 3000 or script.chance(0.5)
     script.ask(time, sources, victim, port, size, 0, own, constant=constant, fragment=_fragments(count, pieces))
     script.complain(time, victim, sources, script.chance(script.pick([0, 0.002, 1]), count))
+    return style == "one flow" and rate < 3000
 
 
 def _icmp(script: Script, time: Array, sources: Hosts, victim: Hosts) -> None:
@@ -98,7 +100,7 @@ def syn_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attac
 def tcp_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     """Packets that belong to no connection, or whole connections faster than any client needs them."""
     script = ward.script
-    if script.chance(0.6):
+    if script.chance(0.55):
         time = _onslaught(script, start, 60)
         _tcp(script, time, attacker, victim, _stray_flags(script))
         return Attack("tcp_flood", "dos", attacker, victim, time, _EVIDENT)
@@ -112,8 +114,8 @@ def tcp_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attac
 
 def udp_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     time = _onslaught(ward.script, start, 100)
-    _udp(ward.script, time, attacker, victim)
-    return Attack("udp_flood", "dos", attacker, victim, time, 2 * _EVIDENT)
+    streamlike = _udp(ward.script, time, attacker, victim)
+    return Attack("udp_flood", "dos", attacker, victim, time, 5 * _EVIDENT, needs_packets=streamlike)
 
 
 def icmp_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
@@ -127,7 +129,7 @@ def distributed_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) 
     script = ward.script
     origin = script.pick(["forged", "forged", "forged", "private", "botnet", "botnet"])
     if origin == "botnet":
-        bots = script.pick([ward.outside, ward.outside, ward.add])(script.count(3, 300))
+        bots = script.pick([ward.outside, ward.outside, ward.add])(script.count(4, 300))
         time = _onslaught(script, start, max(150, 12 * len(bots)))
         sources = script.rng.choice(bots, len(time))
     else:
@@ -155,7 +157,7 @@ def distributed_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) 
     else:
         (_udp if kind == "udp" else _icmp)(script, time, sources, victim)
     # When watching begins, every local sender is a stranger.
-    evident = max(_EVIDENT, int((time < 4).sum()) if origin == "private" else 0)
+    evident = max(_EVIDENT, min(int((time < 10).sum()), 3000) if origin == "private" else 0)
     return Attack("distributed_flood", "ddos", sources, victim, time, evident, scan_like=kind in ("any port", "other"))
 
 

@@ -104,7 +104,8 @@ def routing(ward: Ward) -> None:
     time = script.rng.uniform(0, min(script.duration, 5), len(remote))
     script.ask(time, remote, ward.resolver, 53, 40, 120)
     if script.chance(0.4):
-        script.resolve(script.rng.uniform(0, script.duration, len(remote)), ward.one(), remote)
+        askers = script.rng.choice(ward.add(1 + len(remote) // 4), len(remote))
+        script.resolve(script.rng.uniform(0, script.duration, len(remote)), askers, remote)
     local = ward.add(script.count(3, 250))
     present = script.chance(script.rng.uniform(0.1, 1), len(local))
     script.resolve(

@@ -35,7 +35,7 @@ def arp_spoofing(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> At
         script.resolve(start - np.array([0.5, 0.4]), attacker, np.array([gateway, victim]))
     if style == "broadcast":
         script.announce(time, as_gateway)
-        return Attack("arp_spoofing", "spoofing", attacker, victim, time, 14)
+        return Attack("arp_spoofing", "spoofing", attacker, victim, time, 14, needs_answers=start < 5)
     victims = np.append(victim, ward.add(script.pick([0, 0, 0, script.count(1, 20)])))
     script.send(time[:, None], as_gateway, victims, ARP, src_port=ARP_REPLY)
     if style == "once" or script.chance(0.15):
@@ -59,7 +59,7 @@ def mqtt_connect_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float)
 def mqtt_publish_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     """Very many messages, or very large ones."""
     script, large = ward.script, ward.script.chance(0.25)
-    rate = script.scale(60, 1000) if large else script.scale(550, 20_000)
+    rate = script.scale(60, 1000) if large else script.scale(500, 20_000)
     time = start + 0.05 + np.arange(script.count(200, 2000) if large else script.count(2500, 20_000)) / rate
     clients = script.pick([1, 1, script.count(2, 200)])
     sessions = Sessions(script, np.full(clients, start), attacker, victim, MQTT_PORT).say(

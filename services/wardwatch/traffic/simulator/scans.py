@@ -108,7 +108,15 @@ def host_sweep(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Atta
             script.resolve(when, attacker, owners, live[again] & script.chance(0.7) & ~ward.is_live(owners["ip"]))
         else:
             script.ping(when, attacker, targets[again], live[again], script.pick([0, 0, 32, 56]))
-    return Attack("host_sweep", "recon", attacker, targets, time[~live], 12 if method == "arp" else 9)
+    return Attack(
+        "host_sweep",
+        "recon",
+        attacker,
+        targets,
+        time[~live],
+        12 if method == "arp" else 9,
+        needs_packets=method == "arp",
+    )
 
 
 def os_scan(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
@@ -128,4 +136,4 @@ def os_scan(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     script.ping(time[::7], attacker, victim, size=120)
     script.send(time[::13], attacker, victim, ICMP, src_port=_TIMESTAMP_REQUEST, size=12)
     script.ask(time[::13], attacker, victim, 40125, 300)
-    return Attack("os_scan", "recon", attacker, victim, time[np.isin(flags, _ODD_FLAGS)], 3)
+    return Attack("os_scan", "recon", attacker, victim, time[np.isin(flags, _ODD_FLAGS)], 3, needs_packets=True)

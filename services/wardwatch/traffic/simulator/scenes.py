@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.records import ARP, DETAILS, FLOW, SECOND, TCP, UNKNOWN, Records, join
+from wardwatch.traffic.records import ARP, DETAILS, FLOW, IPV4_PREFIX, SECOND, TCP, UNKNOWN, Records, join
 from wardwatch.traffic.simulator import clinical, intrusions, scans
 from wardwatch.traffic.simulator.captures import START
 from wardwatch.traffic.simulator.catalogue import (
@@ -30,6 +30,8 @@ _VARIED_ATTACKS = [
     "arp_spoofing",
     "password_guessing",
     "distributed_flood",
+    "tcp_flood",
+    "slowite",
 ]
 
 
@@ -57,6 +59,21 @@ def _as_log(flows: Records) -> Records:
         log[name] = UNKNOWN
     log["syns"] = np.minimum(log["syns"], log["protocol"] == TCP)
     return log.take(np.argsort(log["time"], kind="stable"))
+
+
+def _as_logged(attack: Attack, log: Records) -> Attack:
+    """A log shows all of a long conversation at its start."""
+    if attack.category == "exfiltration":
+        return replace(
+            attack, times=attack.times if attack.needs_answers else np.full_like(attack.times, attack.times[0] - 0.3)
+        )
+    if attack.category not in ("dos", "ddos"):
+        return attack
+    victim, times = IPV4_PREFIX | int(attack.targets["ip"]), log["time"] / SECOND - START
+    theirs = ((log["dst_lo"] == victim) | (log["src_lo"] == victim)) & (times >= attack.times[0] - 1e-3)
+    sources = IPV4_PREFIX | np.atleast_1d(attack.sources)["ip"].astype(np.uint64)
+    theirs &= np.isin(log["src_lo"], sources) | np.isin(log["dst_lo"], sources) | (len(sources) == 0)
+    return replace(attack, times=np.repeat(times[theirs], np.maximum(log["src_packets"], log["dst_packets"])[theirs]))
 
 
 def _cast(ward: Ward, assault: Assault, taken: set[int]) -> tuple[Hosts, Hosts]:
@@ -108,4 +125,7 @@ def scene(seed: Any) -> Scene:
         hidden = (one_way and attack.needs_answers) or (as_log and attack.needs_packets)
         attacks.append(replace(attack, hidden=hidden))
     flows = _watch(script, one_way)
-    return Scene(_as_log(flows) if as_log else flows, attacks)
+    if not as_log:
+        return Scene(flows, attacks)
+    log = _as_log(flows)
+    return Scene(log, [_as_logged(attack, log) for attack in attacks])
