@@ -7,6 +7,7 @@ and each organisation submits its own. Signing and registration are not timed.
 import secrets
 import statistics
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import pairwise
@@ -26,7 +27,7 @@ CALLERS = 100
 
 
 class Consortium:
-    """The organisations' gateways, of which the first coordinates. `confirmations` holds the seconds that each transaction took."""
+    """The first gateway coordinates. `confirmations` holds the seconds that each transaction took."""
 
     def __init__(self, gateways: list[Gateway]) -> None:
         self.gateways, self.coordinator = gateways, gateways[0].service
@@ -34,7 +35,7 @@ class Consortium:
         for gateway in gateways:
             gateway.backend.submit = self._timed(gateway.backend.submit)
 
-    def _timed(self, submit):  # noqa: ANN001, ANN202
+    def _timed(self, submit: Callable[..., object]) -> Callable[..., object]:
         def timed(*arguments: object) -> object:
             started = time.perf_counter()
             result = submit(*arguments)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from wardwatch_models.errors import InputError
+
 ENTRY_FORMAT = 1
 
 # `format`, `backend`, `index`, `previous`, `hash`, `transactions`, and the back end's evidence that it is genuine.
@@ -16,14 +18,24 @@ class TamperingError(Exception):
 
 
 @contextmanager
-def blaming(subject: str) -> Iterator[None]:
-    """Names what is being checked. Content so damaged that a check cannot even read it has failed that check."""
+def reading(subject: str) -> Iterator[None]:
+    """Content so damaged that a check cannot even read it has failed that check."""
     try:
         yield
-    except TamperingError as error:
-        raise TamperingError(f"{subject}: {error}") from None
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        if isinstance(error, InputError):  # The database or Fabric is away, which says nothing about the content.
+            raise
         raise TamperingError(f"{subject}: it is malformed") from None
+
+
+@contextmanager
+def blaming(subject: str) -> Iterator[None]:
+    """Names what is being checked in any failure."""
+    with reading(subject):
+        try:
+            yield
+        except TamperingError as error:
+            raise TamperingError(f"{subject}: {error}") from None
 
 
 def parse(text: str | bytes) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from wardwatch.ledger.entry import TamperingError, blaming
+from wardwatch.ledger.entry import TamperingError, blaming, reading
 from wardwatch.ledger.tables import records
 from wardwatch.runtime.outbox import INCIDENT_ERASED, INCIDENT_REVISED
 from wardwatch.runtime.revisions import digest_of, listed_columns
@@ -39,7 +39,7 @@ def check_incidents(connection: sa.Connection, reader: str | None) -> int:
         return f"incident {incident!r} of {site!r}" if reader in (None, site) else "an incident of another site"
 
     unsealed, checked = _unsealed(connection), 0
-    with blaming("the incidents in the database"), connection.execute(HISTORY) as history:
+    with reading("an incident in the database"), connection.execute(HISTORY) as history:
         for incident, group in groupby(history, lambda row: (row.site, row.incident)):
             rows = list(group)
             with blaming(named(*incident)):
@@ -57,7 +57,7 @@ def _unsealed(connection: sa.Connection) -> dict[Incident, Events]:
     sealed = sa.select(sa.func.coalesce(sa.func.max(records.c.position), 0)).scalar_subquery()
     query = outbox.select().where(outbox.c.position > sealed, outbox.c.topic.in_((INCIDENT_REVISED, INCIDENT_ERASED)))
     events = defaultdict(list)
-    with blaming("the outbox"):
+    with reading("the outbox"):
         for event in connection.execute(query):
             events[event.site, event.payload["incident"]].append((event.topic, event.payload))
     return events
@@ -77,10 +77,7 @@ def _check_history(rows: Sequence[sa.Row[Any]], unsealed: Events) -> int:
         if row.body is None and row.number > erased:
             raise TamperingError(f"revision {row.number} was erased, and not by retention")
         digests = {row.digest} if row.body is None else {row.digest, digest_of(row.salt, row.body)}
-        if any(
-            digests != {event["digest"]} or event.get("author", row.author) != row.author
-            for event in recorded[row.number]
-        ):
+        if any(digests != {event["digest"]} or event["author"] != row.author for event in recorded[row.number]):
             raise TamperingError(f"revision {row.number} was changed after it was recorded")
     latest = rows[-1]
     expected = listed_columns(json.loads(latest.body)) if latest.body else {}

@@ -9,7 +9,7 @@ from wardwatch.ledger.merkle import path_to
 from wardwatch.ledger.proofs import Disclosure, Proof, check_proof
 from wardwatch.ledger.records import leaf_of
 from wardwatch.ledger.tables import batches, records
-from wardwatch.ledger.trail import Trail, records_in, require_ledger
+from wardwatch.ledger.trail import Trail, records_in
 from wardwatch.runtime.errors import NotFoundError, PreconditionError
 from wardwatch.runtime.outbox import INCIDENT_REVISED
 from wardwatch.runtime.tables import revisions
@@ -63,5 +63,5 @@ def _anchored(trail: Trail, wanted: sa.Select[Any]) -> tuple[int, str, list[str]
         if batch is None or batch.transaction is None:
             return None
         bodies = [row.body for row in connection.execute(records_in(batch))]
-    require_ledger(batch, trail.backend.open())
+    trail.require_own(batch)
     return record.position - batch.first, batch.transaction, bodies

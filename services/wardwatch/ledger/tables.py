@@ -26,9 +26,9 @@ batches = Table(
     Column("first", BigInteger, primary_key=True, autoincrement=False),
     Column("count", Integer, nullable=False),
     Column("root", Text, nullable=False),
-    Column("ledger", Text),  # Where, and by which transaction, the root was anchored; null until it is.
+    Column("destination", Text),  # Where, and by which transaction, the root was anchored; null until it is.
     Column("transaction", Text),
-    Index("ledger_batches_by_ledger", "ledger", "first"),
+    Index("ledger_batches_by_destination", "destination", "first"),
 )
 
 # `body` is the leaf. The other columns repeat parts of it for look-ups.

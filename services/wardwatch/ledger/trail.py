@@ -25,7 +25,7 @@ from wardwatch_chaincode.audit import Promotion
 
 CONSUMER = "ledger"
 MAX_RECORDS = 2_000  # In a batch. Storing one holds SQLite's only writer, which alerts need too.
-UNANCHORED = batches.select().where(batches.c.ledger.is_(None)).order_by(batches.c.first)
+UNANCHORED = batches.select().where(batches.c.destination.is_(None)).order_by(batches.c.first)
 
 ANCHORED = Counter("wardwatch_ledger_anchored_records", "Audited events whose Merkle root reached the ledger")
 WAITING = Gauge("wardwatch_ledger_waiting_records", "Audited events that are not on the ledger yet")
@@ -37,13 +37,8 @@ def records_in(batch: sa.Row[Any]) -> sa.Select[Any]:
     return records.select().where(inside).order_by(records.c.position)
 
 
-def require_ledger(batch: sa.Row[Any], ledger: str) -> None:
-    if batch.ledger not in (None, ledger):
-        raise PreconditionError(f"the trail is anchored on ledger {batch.ledger}, and these settings name another")
-
-
 def waiting(connection: sa.Connection) -> int:
-    sealed = connection.scalar(sa.select(sa.func.sum(batches.c["count"])).where(batches.c.ledger.is_(None)))
+    sealed = connection.scalar(sa.select(sa.func.sum(batches.c["count"])).where(batches.c.destination.is_(None)))
     return int(sealed or 0) + outbox.backlogs(connection).get(CONSUMER, outbox.head(connection))
 
 
@@ -51,6 +46,14 @@ class Trail:
     def __init__(self, database: Database, backend: Backend, name: str) -> None:
         self.database, self.backend, self.name = database, backend, name
         self._subscribed = self._adopted = False
+
+    def destination(self) -> str:
+        """Where roots go: LEDGER/ORGANISATION/TRAIL."""
+        return f"{self.backend.open()}/{self.backend.organisation}/{self.name}"
+
+    def require_own(self, batch: sa.Row[Any]) -> None:
+        if batch.destination is not None and batch.destination != self.destination():
+            raise PreconditionError(f"the trail is anchored at {batch.destination!r}, and these settings name another")
 
     def seal(self) -> None:
         """Empties the outbox even while the ledger is away, so that it never fills and pushes back on alerts."""
@@ -67,7 +70,7 @@ class Trail:
                 connection.execute(batches.insert(), {"first": events[0].position, "count": len(rows), "root": root})
 
     def anchor(self) -> None:
-        ledger = self.backend.open()
+        destination = self.destination()
         while True:
             with self.database.read() as connection:
                 batch = connection.execute(UNANCHORED.limit(1)).first()
@@ -79,19 +82,19 @@ class Trail:
             count = batch._mapping["count"]
             anchor = {"organisation": self.backend.organisation, "trail": self.name, "root": batch.root, "count": count}
             transaction = self.backend.submit("AnchorBatch", anchor)["transaction"]
-            done = batches.update().filter_by(first=batch.first, ledger=None)
+            done = batches.update().filter_by(first=batch.first, destination=None)
             with self.database.write() as connection:
-                changed = connection.execute(done.values(ledger=ledger, transaction=transaction)).rowcount
+                changed = connection.execute(done.values(destination=destination, transaction=transaction)).rowcount
             ANCHORED.inc(count * changed)
 
     def adopt(self) -> None:
-        """After a move to another ledger, such as from the embedded one to Fabric, has every batch anchored again."""
+        """After a move, such as from the embedded ledger to Fabric or to a new name, has every batch anchored again."""
         if not self._adopted:
-            ledger = self.backend.open()
+            destination = self.destination()
             with self.database.write() as connection:
-                elsewhere = batches.update().where(batches.c.ledger != ledger)
-                if moved := connection.execute(elsewhere.values(ledger=None, transaction=None)).rowcount:
-                    log.warning("anchoring the trail on another ledger", extra={"ledger": ledger, "batches": moved})
+                elsewhere = batches.update().where(batches.c.destination != destination)
+                if moved := connection.execute(elsewhere.values(destination=None, transaction=None)).rowcount:
+                    log.warning("anchoring the trail again", extra={"destination": destination, "batches": moved})
             self._adopted = True
 
     def flush(self) -> None:

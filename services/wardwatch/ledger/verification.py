@@ -13,7 +13,7 @@ from wardwatch.ledger.proofs import anchors_in
 from wardwatch.ledger.records import indexed_columns, leaf_of
 from wardwatch.ledger.snapshot import snapshot
 from wardwatch.ledger.tables import batches, records
-from wardwatch.ledger.trail import Trail, records_in, require_ledger, waiting
+from wardwatch.ledger.trail import Trail, records_in, waiting
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,18 @@ def verify(trail: Trail, checkpoint: Checkpoint | None = None, reader: str | Non
     with snapshot(trail.database) as connection:
         stored = connection.execute(batches.select().order_by(batches.c.first)).all()
         _check_records(connection, stored)
-        for root in before.keys() - {batch.root for batch in stored}:
-            raise TamperingError(f"entry {before[root]}: the records that it anchors were changed or removed")
+        if lost := before.keys() - {batch.root for batch in stored}:
+            raise TamperingError(
+                f"entry {min(before[root] for root in lost)}: the records that it anchors were changed or removed, "
+                f"unless another installation also calls its trail {trail.name!r}"
+            )
         revisions, unanchored = check_incidents(connection, reader), waiting(connection)
     anchored = before | _roots(trail, map(chain.append, backend.lines(chain.height, backend.height())))
     for batch in stored:
-        require_ledger(batch, chain.ledger)
-        if batch.ledger and batch.root not in anchored:
+        trail.require_own(batch)
+        if batch.destination and batch.root not in anchored:
             raise TamperingError(f"record {batch.first}: the entry that anchored it is no longer on the ledger")
-    covered = sum(batch._mapping["count"] for batch in stored if batch.ledger)
+    covered = sum(batch._mapping["count"] for batch in stored if batch.destination)
     return Verified(chain.ledger, chain.finish(), covered, revisions, unanchored)
 
 

@@ -11,6 +11,7 @@ import grpc
 from cryptography.hazmat.primitives import hashes
 from fabric_protos.common.common_pb2 import Block, Payload
 from fabric_protos.common.ledger_pb2 import BlockchainInfo
+from prometheus_client import Counter
 
 from wardwatch.ledger.backend import ERROR_OF_STATUS
 from wardwatch.ledger.chain import Chain
@@ -33,6 +34,7 @@ OPTIONS = (
     ("grpc.max_reconnect_backoff_ms", 2_000),
     ("grpc.enable_http_proxy", 0),
 )
+RETRIES = Counter("wardwatch_ledger_retries", "Transactions made again after a conflict or a lagging endorser")
 
 
 def _connect(settings: FabricSettings) -> tuple[grpc.Channel, bytes]:
@@ -85,6 +87,7 @@ class FabricBackend:
                     raise UnavailableError(problem)
             if time.monotonic() > deadline:
                 raise UnavailableError(problem)
+            RETRIES.inc()
             time.sleep(random.uniform(0, pause))
             pause = min(2 * pause, 1.0)
 

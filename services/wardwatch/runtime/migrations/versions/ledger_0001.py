@@ -23,9 +23,9 @@ def upgrade() -> None:
         numbered("first"),
         sa.Column("count", sa.Integer, nullable=False),
         *texts("root"),
-        *texts("ledger", "transaction", nullable=True),
+        *texts("destination", "transaction", nullable=True),
     )
-    op.create_index("ledger_batches_by_ledger", "ledger_batches", ["ledger", "first"])
+    op.create_index("ledger_batches_by_destination", "ledger_batches", ["destination", "first"])
     op.create_table(
         "ledger_records",
         numbered("position"),
