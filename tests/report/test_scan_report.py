@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.browser import HOSTILE, fits_a_phone
 from wardwatch.categories import FAMILIES
 from wardwatch.incident import Evidence, Incident, Party, Severity
-from wardwatch.report import DETAILED, write_report
+from wardwatch.report import write_report
 from wardwatch.report.timeline import Timeline
 from wardwatch.traffic.readers.stats import ReadStats
 from wardwatch_models.pages.attack import technique_name
@@ -94,10 +94,11 @@ def test_text_from_the_input_stays_text(report):
     assert page.locator("a:not([href^='#'])").count() == 0
 
 
-def test_incidents_past_the_limit_are_still_counted(report):
-    page = report([SCAN] * DETAILED + [FLOOD])
-    assert page.locator("article").count() == DETAILED
-    assert f"most severe of {DETAILED + 1}" in page.inner_text("main")
+def test_incidents_past_the_limit_are_still_counted(report, monkeypatch):
+    monkeypatch.setattr("wardwatch.report.DETAILED", 3)
+    page = report([SCAN] * 3 + [FLOOD])
+    assert page.locator("article").count() == 3
+    assert "3 most severe of 4" in page.inner_text("main")
     assert "b2" in page.inner_text("#incident-1")
 
 

@@ -11,6 +11,7 @@ from wardwatch_models.tables.values import as_numbers, as_text, uses_decimal_com
 
 _EXACT_IN_FLOAT32 = 1 << 24
 _SAMPLE_ROWS = 2000
+_FOOTERS = ("total", "totals", "```")
 
 
 def guess_types(cells: pl.DataFrame) -> dict[str, pl.DataType]:
@@ -110,16 +111,9 @@ def _data_rows(frame: pl.DataFrame, numeric: list[str], *, first: bool) -> pl.Da
     if len(empty_or_header):
         empty_or_header = _true_to_place(frame, names, empty_or_header)
         frame = frame.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(empty_or_header.implode()))
-    if first and frame.height > 1 and _is_units(frame[numeric].head(2)):
+    if first and frame.height > 1 and _is_units(frame.head(2), numeric):
         frame = frame.slice(1)
-    if (
-        frame.height > 1
-        and frame.dtypes[0] == pl.String
-        and (frame[-1, 0] or "").strip().lower() in ("total", "totals")
-        and (frame[:, 0] == frame[-1, 0]).sum() == 1
-    ):
-        frame = frame.slice(0, frame.height - 1)
-    return frame
+    return frame.head(-1) if frame.height > 1 and _ends_in_footer(frame.to_series()) else frame
 
 
 def _rows_of_names(frame: pl.DataFrame, names: list[str]) -> pl.Series:
@@ -145,10 +139,18 @@ def _true_to_place(frame: pl.DataFrame, names: list[str], rows: pl.Series) -> pl
     return rows.filter(misplaced == 0)
 
 
-def _is_units(two_rows: pl.DataFrame) -> bool:
-    """Whether the first row has only words where the second has numbers."""
+def _is_units(two_rows: pl.DataFrame, numeric: list[str]) -> bool:
+    """Whether the first row has nothing but dashes, or only words where the second has numbers."""
+    if all(cell in (None, "-") for cell in two_rows.row(0)):
+        return True
+    two_rows = two_rows[numeric]
     if two_rows.is_empty() or any(kind != pl.String for kind in two_rows.dtypes):
         return False
     above, below = (pl.Series(row, dtype=pl.String).drop_nulls() for row in two_rows.rows())
     numbers, words = as_numbers(above)
     return len(words) > 1 and not numbers.count() and below.str.contains(r"\d").any()
+
+
+def _ends_in_footer(first_column: pl.Series) -> bool:
+    last = first_column[-1]
+    return isinstance(last, str) and last.strip().lower() in _FOOTERS and (first_column == last).sum() == 1

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
-from wardwatch.incident import Incident, Severity
+from wardwatch.incident import LISTED, Incident, Severity
 from wardwatch.report.timeline import Timeline, spoken
 from wardwatch.traffic.readers.stats import ReadStats
 from wardwatch_models.pages.rendering import render
@@ -41,6 +41,7 @@ def write_report(
         incidents=ranked,
         total=len(incidents),
         counts={severity.value: counts[severity] for severity in reversed(Severity)},
+        listed_ports=LISTED,
         categories=_CATEGORIES,
         timeline=Timeline(activity, ranked) if activity or ranked else None,
         packets=sum(count for _, count in activity),

@@ -47,6 +47,8 @@ WAYS = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "group names": "Network,,,Truth\n" + CLEAN,
     "units": HEADER + "port,1/s,,\n" + "".join(LINES),
+    "dashes for units": HEADER + "-,-,,\n" + "".join(LINES),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "totals": CLEAN + "Total,1237.25,,\n",
     "padding": CLEAN.replace(",", " , "),
     "padded quotes": "".join('"' + line.replace(",", '", "') + '" \n' for line in CLEAN.splitlines()),
