@@ -91,6 +91,16 @@ def test_records_get_the_verdicts_of_predict_whatever_the_order_or_case_of_colum
     assert scored == predict(table_bundle(), records).rows()
 
 
+@pytest.mark.parametrize("count", [0, 3])
+def test_even_an_empty_record_gets_its_verdict(scorer, count):
+    assert len(scorer.score({name: [None] * count for name in vitals().columns})) == count
+
+
+def test_numbers_may_come_as_text_and_infinity_is_missing(scorer):
+    record = vitals().head(2).to_dict(as_series=False)
+    assert scorer.score(record | {"pulse": [" 61.5", "n/a"]}) == scorer.score(record | {"pulse": [61.5, float("inf")]})
+
+
 def test_scoring_stores_and_logs_nothing(services, scorer, caplog):
     def rows():
         with services.host.runtime.database.read() as connection:

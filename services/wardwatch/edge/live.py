@@ -20,11 +20,12 @@ from wardwatch.client.uplink import Uplink
 from wardwatch.traffic.addresses import ip_halves
 from wardwatch.traffic.meter import FlowMeter
 from wardwatch.traffic.readers.stats import ReadStats
-from wardwatch.traffic.records import FLOW, PACKET, SECOND, WINDOW, Records, blank
+from wardwatch.traffic.records import FLOW, PACKET, SECOND, WINDOW, Records, blank, join
 
 SETTLE = SECOND // 5  # after a window ends, its last packets are out of the kernel's ring
 DISORDER = 2 * SECOND  # Cores fill the ring a little out of order. More than this is a step of the clock.
 LOOK_SECONDS = 0.05
+HELD_WINDOWS, HELD_FLOWS = 5, 1 << 14  # the most that waits in memory for a service that is behind
 QUIET_SECONDS = 1.5  # without a new line, after which a log's last window closes
 FAREWELL_SECONDS = 5  # that a stopping sensor waits for a checkpoint; the rest stays in its spool
 log = logging.getLogger(__name__)
@@ -95,13 +96,20 @@ class Sensor:
         with closing(Interface(name, self.stats)) as interface, self._uplink(name, ordered=True) as (uplink, _):
             log.info("capturing", extra={"interface": name})
 
-            def send(flows: Records, complete_before: int) -> None:
+            held: list[Records] = []
+
+            def send(flows: Records, complete_before: int, at_once: bool = False) -> None:
+                """While the service is behind, windows are joined: a batch costs it far more than a flow does."""
+                held.append(self._without_own(flows, routes))
+                is_full = len(held) >= HELD_WINDOWS or sum(map(len, held)) >= HELD_FLOWS
+                if not (uplink.is_idle or is_full or at_once):
+                    return
                 if dropped := interface.dropped():
                     self.stats.skip("dropped by the kernel", dropped)
                     log.warning("the kernel dropped packets", extra={"packets": dropped})
-                flows = self._without_own(flows, routes)
-                if uplink.is_idle or len(flows) or dropped:
-                    uplink.send(flows, complete_before=_stamp(complete_before), dropped_packets=dropped)
+                if uplink.is_idle or any(map(len, held)) or dropped:
+                    uplink.send(join(held, FLOW), complete_before=_stamp(complete_before), dropped_packets=dropped)
+                held.clear()
 
             reached, end = 0, math.inf  # No packet may be older than `reached`.
             while time.time_ns() < end + SETTLE:
@@ -117,7 +125,7 @@ class Sensor:
                     reached = int(packets["time"][-1])
                     if len(flows := meter.push(packets)):
                         send(flows, reached // WINDOW * WINDOW)
-            send(meter.flush(), (reached // WINDOW + 1) * WINDOW)
+            send(meter.flush(), (reached // WINDOW + 1) * WINDOW, at_once=True)
 
     def _without_own(self, flows: Records, routes: list[tuple[int, ...]]) -> Records:
         """The sensor's own uplink would look like an endless upload."""

@@ -52,7 +52,7 @@ class _Session:
         self._model = ""
         self._is_whole = True
         self._heard = time.monotonic()
-        self._due = self._heard + self._settings.checkpoint_seconds * random.uniform(0.5, 1)  # not all streams at once
+        self._due = self._heard + self._settings.checkpoint_seconds * random.uniform(0.1, 1)  # not all streams at once
 
     def status(self) -> pb.SendFlowsResponse:
         lease = self._lease

@@ -18,6 +18,7 @@ from wardwatch_models.errors import InputError
 MAX_NAME = 200
 MAX_UNFINISHED = 1000  # streams of one sensor, each of which keeps a checkpoint
 MAX_SEQUENCE = 1 << 62
+_RENEW = streams.update().filter_by(id=sa.bindparam("held"), fence=sa.bindparam("holder"))
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Lease:
     def renew(self, connection: sa.Connection) -> None:
         """Stores the lease's progress, or raises AbortedError, which undoes the transaction, if it has been lost."""
         progress = {"stored": self.stored, "checkpoint": self.checkpoint, "finished": self.finished, "heard_at": now()}
-        if not connection.execute(streams.update().filter_by(id=self.stream, fence=self.fence), progress).rowcount:
+        if not connection.execute(_RENEW, progress | {"held": self.stream, "holder": self.fence}).rowcount:
             raise AbortedError("open.stream: another call has taken this stream over")
 
     def keep(self, connection: sa.Connection, state: bytes) -> None:

@@ -1,5 +1,8 @@
 """Pushing, promoting and rolling back bundles, and finding the one that serves."""
 
+import math
+import threading
+import time
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -21,6 +24,8 @@ from wardwatch_models.bundle import Bundle
 from wardwatch_models.errors import InputError
 from wardwatch_models.records import predicting
 
+FRESH_SECONDS = 0.5  # within which a promotion reaches the other replicas
+
 
 def _slot_for(bundle: Bundle, named: str) -> str:
     """Also refuses a bundle that cannot do the slot's job."""
@@ -34,6 +39,8 @@ class Models:
         self._database, self._shelf, self._stages = runtime.database, runtime.shelf, stages
         self._shipped = TrafficModel.load()
         self._is_stored = False
+        self._serving: dict[str, tuple[float, dict[str, str]]] = {}
+        self._looking = threading.Lock()
         self._traffic_model = lru_cache(LOADED)(TrafficModel)
         self._predictor = lru_cache(LOADED)(predicting.Predictor)
 
@@ -46,9 +53,20 @@ class Models:
         return self._shipped
 
     def _promoted(self, site: str, slot: str) -> Bundle | None:
+        looked, serving = self._serving.get(site, (-math.inf, {}))
+        if time.monotonic() > looked + FRESH_SECONDS:
+            looked, serving = self._look(site)
+        return self._shelf.get(site, serving[slot]) if slot in serving else None
+
+    def _look(self, site: str) -> tuple[float, dict[str, str]]:
+        with self._looking, self._database.read() as connection:  # so that a stale look never lands after a fresh one
+            self._serving[site] = time.monotonic(), registry.serving(connection, site)
+            return self._serving[site]
+
+    def _now_serving(self, site: str, model: str) -> pb.BundleInfo:
+        self._look(site)
         with self._database.read() as connection:
-            top = registry.stack(connection, site, slot)
-        return self._shelf.get(site, top[0].digest) if top else None
+            return self._listed(connection, site)[model]
 
     def for_traffic(self, site: str) -> TrafficModel:
         bundle, shipped = self._promoted(site, TRAFFIC), self.shipped()
@@ -108,7 +126,7 @@ class Models:
         self._rehearse(site, row.slot, row.digest)
         with self._database.write() as connection:
             registry.promote(connection, site, row.slot, row.digest, call.caller.name)
-            return pb.PromoteBundleResponse(bundle=self._listed(connection, site)[row.digest])
+        return pb.PromoteBundleResponse(bundle=self._now_serving(site, row.digest))
 
     @allow(Role.ADMIN, Role.SERVICE)
     def RollBack(self, request: pb.RollBackRequest, call: Call) -> pb.RollBackResponse:
@@ -121,4 +139,4 @@ class Models:
         self._rehearse(site, slot, earlier)
         with self._database.write() as connection:
             registry.roll_back(connection, stack[0], earlier, call.caller.name)
-            return pb.RollBackResponse(bundle=self._listed(connection, site)[earlier])
+        return pb.RollBackResponse(bundle=self._now_serving(site, earlier))

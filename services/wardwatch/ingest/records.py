@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 from prometheus_client import Counter
 
@@ -12,26 +13,55 @@ from wardwatch.runtime.identity import Role, checked_name
 from wardwatch.runtime.registry import RECORDS
 from wardwatch.v1 import records_pb2 as pb
 from wardwatch_models.errors import InputError
+from wardwatch_models.records.predicting import Predictor
+from wardwatch_models.tables.header import match_columns
+from wardwatch_models.tables.values import as_numbers, as_text
 
 MAX_RECORDS, MAX_COLUMNS = 10_000, 10_000
 SCORED = Counter("wardwatch_records", "Table records scored")
 
 
-def _frame(columns: Sequence[pb.RecordColumn]) -> pl.DataFrame:
+def _checked(columns: Sequence[pb.RecordColumn]) -> dict[str, pb.RecordColumn]:
     if not 0 < len(columns) <= MAX_COLUMNS:
         raise InputError(f"columns: send between 1 and {MAX_COLUMNS:,}")
     count = len(columns[0].numbers or columns[0].texts)
     if count > MAX_RECORDS:
         raise InputError(f"columns: {count:,} records, where a request may hold {MAX_RECORDS:,}")
-    cells: dict[str, pl.Series] = {}
+    named: dict[str, pb.RecordColumn] = {}
     for column in columns:
         name, numbers, texts = column.name, column.numbers, column.texts
-        if name in cells or (numbers and texts):
-            raise InputError(f"columns: {name[:60]!r} {'is there twice' if name in cells else 'has numbers and texts'}")
+        if name in named or (numbers and texts):
+            raise InputError(f"columns: {name[:60]!r} {'is there twice' if name in named else 'has numbers and texts'}")
         if len(numbers or texts) != count:
             raise InputError(f"columns: {name[:60]!r} has {len(numbers or texts):,} values, and the first {count:,}")
-        cells[name] = pl.Series(name, texts[:], pl.String) if texts else pl.Series(name, numbers[:], pl.Float64)
-    return pl.DataFrame(list(cells.values()))
+        named[name] = column
+    return named
+
+
+def _numbers(name: str, column: pb.RecordColumn) -> pl.Series:
+    values = np.array(column.numbers, float)
+    if column.texts:
+        numbers, unread = as_numbers(pl.Series(column.texts[:], dtype=pl.String))
+        if len(unread):
+            raise InputError(f"columns: {name!r} should hold numbers, not {unread[0][:40]!r}")
+        values = numbers.to_numpy()
+    known = np.isfinite(values)
+    return (
+        pl.Series(name, values) if known.all() else pl.Series(name, np.where(known, values, np.nan), nan_to_null=True)
+    )
+
+
+def _tidy(columns: dict[str, pb.RecordColumn], predictor: Predictor) -> pl.DataFrame:
+    """Cells are read as a file's are. Rows are not: a file's reader drops empty ones, and here each gets a verdict."""
+    wanted = [*predictor.numbers, *predictor.text]
+    sources = {name: name for name in wanted} if columns.keys() >= set(wanted) else match_columns(wanted, list(columns))
+    if missing := [name for name in wanted if name not in sources]:
+        raise InputError(f"columns: {', '.join(map(repr, missing[:8]))} missing{', and more' * (len(missing) > 8)}")
+    cells = [_numbers(name, columns[sources[name]]) for name in predictor.numbers]
+    for name in predictor.text:
+        column = columns[sources[name]]
+        cells.append(as_text(pl.Series(name, (column.texts or column.numbers)[:])))
+    return pl.DataFrame(cells)
 
 
 class Records:
@@ -40,12 +70,9 @@ class Records:
 
     @allow(Role.READER, Role.ADMIN, Role.SERVICE)
     def ScoreRecords(self, request: pb.ScoreRecordsRequest, call: Call) -> pb.ScoreRecordsResponse:
-        site, frame = call.site(request.site), _frame(request.columns)
+        site, columns = call.site(request.site), _checked(request.columns)
         predictor = self._models.for_records(site, checked_name("slot", request.slot or RECORDS))
-        try:
-            rows = predictor.rows(frame)
-        except InputError as error:
-            raise InputError(f"columns: {error}") from None
+        rows = predictor.encoding.rows(_tidy(columns, predictor))[:, None]
         verdicts = predictor.verdicts(self._stages.score(site, predictor.bundle, rows))
         SCORED.inc(len(rows))
         return pb.ScoreRecordsResponse(

@@ -47,7 +47,8 @@ class Stages:
         parts = [np.zeros((0, len(bundle.classes)), np.float32)]
         size = _PART // (4 * rows.shape[1] * rows.shape[2]) + 1
         for part in (rows[start : start + size] for start in range(0, len(rows), size)):
-            detect = detector_pb2.DetectRequest(site=site, model=bundle.id, rows=to_tensor(part))
+            detect = detector_pb2.DetectRequest(site=site, model=bundle.id)
+            to_tensor(part, detect.rows)
             outputs = self._ask(self._detector.Detect, detect).outputs
             weigh = likelihood_pb2.WeighRequest(
                 site=site, model=bundle.id, rows=to_tensor(part[:, -1]), outputs=outputs

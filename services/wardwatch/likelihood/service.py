@@ -9,6 +9,7 @@ from wardwatch.runtime.tensors import to_array, to_arrays, to_findings, to_tenso
 from wardwatch.v1 import likelihood_pb2 as pb
 
 API = pb.DESCRIPTOR.services_by_name["LikelihoodService"]
+_ENDLESS = 1 << 30  # rows to come, for which the compiled trees are worth loading at once
 
 
 class Likelihoods:
@@ -18,6 +19,7 @@ class Likelihoods:
     @allow(Role.SERVICE)
     def Weigh(self, request: pb.WeighRequest, call: Call) -> pb.WeighResponse:
         bundle = self._shelf.get(call.site(request.site), request.model)
+        bundle.likelihood._trees.expect(_ENDLESS)
         probabilities = bundle.likelihood(to_array(request.rows, "rows"), to_arrays(request.outputs, "outputs"))
         return pb.WeighResponse(probabilities=to_tensor(probabilities))
 

@@ -1,7 +1,9 @@
 """The life of a process that runs services: start in any order, tell the truth about readiness, stop gracefully."""
 
+import gc
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -135,6 +137,8 @@ class Host:
 def run(settings: Settings, names: Sequence[str], on_ready: Callable[[Host], None]) -> None:
     """Serves until SIGINT or SIGTERM."""
     log_as_json(settings.log_level)
+    # Threads give the interpreter up at every query and array operation; by default each could wait 5 ms to get it back.
+    sys.setswitchinterval(0.001)
     host = Host(settings, names)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: host.runtime.stopping.set())
@@ -142,6 +146,7 @@ def run(settings: Settings, names: Sequence[str], on_ready: Callable[[Host], Non
         while not host.runtime.stopping.is_set() and not host.ready.wait(0.05):
             pass
         if host.ready.is_set():
+            gc.freeze()  # Collections would otherwise walk all that has been imported, pausing every call.
             on_ready(host)
         while not host.runtime.stopping.wait(0.2):
             pass

@@ -62,7 +62,7 @@ class Settings(EnvironmentSettings):
     triton: str | None = None
     triton_credentials: Path | None = None
     max_streams: PositiveInt = 400
-    checkpoint_seconds: PositiveFloat = 15
+    checkpoint_seconds: PositiveFloat = 60
     stream_seconds: PositiveFloat = 600  # after which a sensor reconnects, so that new replicas get their share
     retention_days: PositiveFloat = 400
     max_devices: PositiveInt = 200_000

@@ -39,6 +39,9 @@ def span(
     service: str, name: str, parent: Mapping[str, str] | None = None, kind: trace.SpanKind = trace.SpanKind.INTERNAL
 ) -> Iterator[trace.Span]:
     """A span under the current one, or under the W3C `traceparent` in `parent`."""
+    if not (_exporter() or parent) and (outer := trace.get_current_span()).is_recording():
+        yield outer  # Nobody collects spans, and the logs need only the trace's id.
+        return
     context = propagate.extract(parent) if parent else None
     with _tracer(service).start_as_current_span(
         name, context, kind, record_exception=False, set_status_on_exception=False

@@ -14,8 +14,11 @@ from wardwatch_models.schema import Floats
 _FINDINGS = "findings", 1
 
 
-def to_tensor(array: Floats) -> Tensor:
-    return Tensor(shape=array.shape, values=array.astype("<f4", copy=False).tobytes())
+def to_tensor(array: Floats, into: Tensor | None = None) -> Tensor:
+    """Filling a message's own field saves a copy."""
+    tensor = Tensor() if into is None else into
+    tensor.shape[:], tensor.values = array.shape, array.astype("<f4", copy=False).tobytes()
+    return tensor
 
 
 def to_array(tensor: Tensor, field: str) -> Floats:
