@@ -2,23 +2,16 @@
 
 import argparse
 import csv
-import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-import psutil
 
-from wardwatch.client import Client
-from wardwatch.runtime.credentials import Credentials
+from loadtest.target import isolated, serve_table_bundle, services
 
 
 class Scenario(NamedTuple):
@@ -37,43 +30,11 @@ SCENARIOS = {
 MILLISECONDS = {"one record": ("Median Response Time", 10), "flood to incident": ("Max Response Time", 3000)}  # at most
 
 
-@contextmanager
-def services(home: Path, environment: dict[str, str]) -> Iterator[psutil.Process]:
-    command = [sys.executable, "-m", "wardwatch", "up", "--listen", "127.0.0.1:0"]
-    with (
-        (home / "log").open("w") as log,
-        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log) as up,
-    ):
-        try:
-            if not (up.stdout and up.stdout.readline()):
-                sys.exit((home / "log").read_text())
-            yield psutil.Process(up.pid)
-        finally:
-            up.terminate()
-
-
-def serve_table_bundle(home: Path) -> str:
-    """Trains the default method on a table as wide as CICIoMT2024's, promotes it, and gives a record for it."""
-    from wardwatch_models.records.training import Plan, train
-
-    random = np.random.default_rng(0)
-    attack = random.random(2000) < 0.3
-    numbers = {f"column{number}": random.normal(attack * number / 40) for number in range(43)}
-    table = pl.DataFrame(numbers | {name: random.choice(list("abcdef"), len(attack)) for name in ("flags", "state")})
-    plan = Plan(test_share=0, changes={"epochs": 2, "folds": 1, "detector_folds": 1})
-    bundle = train(table.with_columns(label=np.where(attack, "attack", "normal")), "label", plan=plan)
-    credentials = Credentials(home / "credentials/admin")
-    with Client(credentials, credentials.address() or "") as client:
-        client.promote(client.push_bundle(bundle.content).model)
-    return json.dumps(table.row(0, named=True))
-
-
 def run(name: str, seconds: int) -> bool:
     scenario = SCENARIOS[name]
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("WARDWATCH_")}
-        environment |= {"WARDWATCH_HOME": folder, "WARDWATCH_STREAM_SECONDS": str(10 * seconds)}
+        environment = isolated(folder) | {"WARDWATCH_STREAM_SECONDS": str(10 * seconds)}
         with services(home, environment) as up:
             if "Scorer" in scenario.classes:
                 environment["LOADTEST_RECORD"] = serve_table_bundle(home)

@@ -137,7 +137,7 @@ class Host:
 def run(settings: Settings, names: Sequence[str], on_ready: Callable[[Host], None]) -> None:
     """Serves until SIGINT or SIGTERM."""
     log_as_json(settings.log_level)
-    # Threads give the interpreter up at every query and array operation; by default each could wait 5 ms to get it back.
+    # Threads give the interpreter up at every query and array operation, and by default wait 5 ms to get it back.
     sys.setswitchinterval(0.001)
     host = Host(settings, names)
     for number in (signal.SIGINT, signal.SIGTERM):
