@@ -50,3 +50,16 @@ def test_a_sensor_that_restarts_sends_what_it_had_spooled(services, tmp_path):
         if run < 2:
             (services.start if run else services.stop)()
     assert list(client.incidents()) == scanned(client.site)
+
+
+def test_a_spool_restored_from_a_copy_does_not_have_new_flows_taken_for_repeats(services, tmp_path):
+    client, batches, path = services.client(), cut(ward(), 6), tmp_path / "spool.db"
+    Spool(path).close()
+    copy = path.read_bytes()
+    for part in (batches[:5], batches[5:]):
+        path.write_bytes(copy)
+        with closing(Spool(path)) as spool, Uplink(client, "ward", spool, ordered=True) as uplink:
+            for flows in part:
+                uplink.send(flows, last=flows is batches[-1])
+            assert uplink.drain()
+    assert list(client.incidents()) == scanned(client.site)

@@ -13,9 +13,10 @@ import pytest
 from tests.outside.installation import Embedded
 from tests.outside.waiting import until
 from wardwatch.edge.interface import Interface
-from wardwatch.edge.live import Sensor
+from wardwatch.edge.live import Sensor, _own_routes
+from wardwatch.traffic.addresses import ip_halves
 from wardwatch.traffic.readers.stats import ReadStats
-from wardwatch.traffic.records import PACKET, UDP, join
+from wardwatch.traffic.records import FLOW, PACKET, UDP, blank, join
 from wardwatch_models.errors import InputError
 
 NEW_NETWORK = 0x40000000
@@ -101,3 +102,16 @@ def test_a_live_sensor_reports_devices_and_no_payload(inside, tmp_path, caplog, 
         assert (stats.records_used, stats.skipped) == (21, {})
         assert until(lambda: [device.ip for device in client.devices()]) == ["127.0.0.1", "127.0.0.7"]
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"Jane" in path.read_bytes()]
+
+
+def test_the_sensor_leaves_out_its_own_connection_and_no_other():
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        port = service.getsockname()[1]
+        routes = _own_routes(f"127.0.0.1:{port}")
+    flows, stats = blank(FLOW, 3), ReadStats(records_used=9)
+    flows["src_lo"] = flows["dst_lo"] = ip_halves("127.0.0.1")[1]
+    flows["dst_port"], flows["src_packets"] = [port, port, 443], 3
+    flows["src_lo"][1] += 1
+    kept = Sensor(None, None, 0, stats, None)._without_own(flows, routes)
+    assert kept.tolist() == flows[1:].tolist()
+    assert (stats.records_used, stats.records_read) == (6, 9)

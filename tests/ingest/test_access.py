@@ -106,7 +106,9 @@ def test_a_token_enrols_one_machine_once(admin, tmp_path):
         enrol(token, tmp_path / "second")
     with pytest.raises(PreconditionError, match="enrolled already"):
         admin.create_token("icu", "sensor")
-    assert [(member.name, member.state) for member in admin.members()] == [("icu", "enrolled")]
+    with pytest.raises(InputError, match="holds the credentials of icu"):
+        enrol(admin.create_token("lab", "sensor"), tmp_path / "first")
+    assert [(member.name, member.state) for member in admin.members()] == [("icu", "enrolled"), ("lab", "invited")]
 
 
 def test_a_cut_replaced_or_expired_token_is_refused(admin, tmp_path):

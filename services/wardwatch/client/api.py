@@ -1,6 +1,7 @@
 """One party's connection to the services."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -123,7 +124,9 @@ class Client:
 
     def watch(self, cursor: int = 0, min_severity: Severity = Severity.LOW) -> Iterator[tuple[int, Incident]]:
         """Each new or changed incident with its cursor, for ever. It resumes by itself after an outage."""
+        warned = -math.inf
         while True:
+            opened = time.monotonic()
             request = incidents_pb2.WatchIncidentsRequest(cursor=cursor, min_severity=min_severity)
             try:
                 # The deadline makes a quiet watch come back for a renewed certificate.
@@ -131,7 +134,10 @@ class Client:
                     for reply in replies:
                         cursor = reply.cursor
                         yield cursor, incident_of(reply.incident)
-            except UnavailableError:
+            except UnavailableError as error:
+                if time.monotonic() - opened < 60 and time.monotonic() - warned > 60:
+                    log.warning("waiting to watch again: %s", error)
+                    warned = time.monotonic()
                 time.sleep(0.5)
 
     def devices(self) -> Iterator[devices_pb2.Device]:

@@ -88,6 +88,11 @@ class Spool:
                     self.size -= sum(size for [size] in self._file.execute(query, (checkpoint,)))
                 self.oldest = min(checkpoint, self.newest) + 1
 
+    def change_epoch(self) -> None:
+        with self._lock, self._file:
+            self.epoch = secrets.token_hex(8)
+            self._file.execute("UPDATE stream SET epoch = ?", (self.epoch,))
+
     def close(self) -> None:
         with self._lock:
             self._file.close()

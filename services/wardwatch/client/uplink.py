@@ -134,6 +134,10 @@ class Uplink:
         attempt = self._attempt = _Attempt(self._client.credentials.version())
         with closing(self._client.stub(API).SendFlows(self._requests(attempt))) as responses:
             for response in responses:
+                if self._spool.epoch and response.checkpoint > self._spool.newest:
+                    # The spool has been restored from a copy, so its next numbers would pass for repeats.
+                    self._spool.change_epoch()
+                    return
                 self._spool.release(response.checkpoint)
                 if attempt.sent is not None and self._away:
                     self._away = False

@@ -30,6 +30,8 @@ class Follower:
 
     def __init__(self, path: Path, position: str, stats: ReadStats) -> None:
         self._path, self._stats = path, stats
+        self._offset: int
+        self._tail: str
         self._offset, self._tail = json.loads(position) if position else (0, "")
         self._file: BinaryIO = path.open("rb")
         self._log: Log | None = None
@@ -76,12 +78,14 @@ class Follower:
             self._find_place()
         self._log = self._log or self._recognise()
         if self._log is None:
-            return self._rotate()
+            self._rotate()
+            return None
         start = max(self._offset, self._log.header_bytes)
         block = os.pread(self._file.fileno(), BLOCK, start)
         lines = block[: block.rfind(b"\n") + 1]
         if not lines and len(block) < BLOCK:
-            return self._rotate()
+            self._rotate()
+            return None
         self._offset, self._is_draining = start + len(lines or block), False
         self._tail = _mark(self._file, self._offset)
         if self._in_long_line:

@@ -17,8 +17,8 @@ from wardwatch.ingest.stages import Stages
 from wardwatch.ingest.timeline import Timeline
 from wardwatch.knowledge.sightings import Sightings
 from wardwatch.runtime import outbox
-from wardwatch.runtime.access import Call, allow
-from wardwatch.runtime.errors import ExhaustedError, PreconditionError, RefusalError, UnavailableError
+from wardwatch.runtime.access import Call, Places, allow
+from wardwatch.runtime.errors import PreconditionError, RefusalError, UnavailableError
 from wardwatch.runtime.identity import Role
 from wardwatch.runtime.service import Runtime
 from wardwatch.runtime.telemetry import span
@@ -122,19 +122,14 @@ class _Session:
 class Flows:
     def __init__(self, runtime: Runtime, stages: Stages, models: Models) -> None:
         self._runtime, self._stages, self._models = runtime, stages, models
-        self._places = threading.Semaphore(runtime.settings.max_streams)
+        self._places = Places(runtime.settings.max_streams, "streams")
         # A stream reads its next batch only after its turn, so overload travels back to the sensor's spool.
         self._turns = threading.Semaphore(2 * cores())
 
     @allow(Role.SENSOR, Role.ADMIN)
     def SendFlows(self, requests: Iterator[pb.SendFlowsRequest], call: Call) -> Iterator[pb.SendFlowsResponse]:
-        if not self._places.acquire(blocking=False):
-            raise ExhaustedError(f"this replica has its limit of {self._runtime.settings.max_streams} streams")
-        try:
-            with STREAMS.track_inprogress():
-                yield from self._converse(requests, call)
-        finally:
-            self._places.release()
+        with self._places, STREAMS.track_inprogress():
+            yield from self._converse(requests, call)
 
     def _converse(self, requests: Iterator[pb.SendFlowsRequest], call: Call) -> Iterator[pb.SendFlowsResponse]:
         first = next(requests, None)

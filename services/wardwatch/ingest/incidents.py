@@ -11,7 +11,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from wardwatch.incident import Severity
 from wardwatch.runtime import outbox
-from wardwatch.runtime.access import Call, allow
+from wardwatch.runtime.access import Call, Places, allow
 from wardwatch.runtime.database import Database
 from wardwatch.runtime.errors import NotFoundError, UnavailableError
 from wardwatch.runtime.identity import Role, checked_name
@@ -22,6 +22,7 @@ from wardwatch.v1 import incidents_pb2 as pb
 from wardwatch_models.errors import InputError
 
 WATCH_SECONDS = 0.1  # between looks at the database, which is all that replicas share
+MAX_WATCHES = 100
 READERS = (Role.READER, Role.ADMIN, Role.SERVICE)
 
 
@@ -55,6 +56,7 @@ def _moment(stamp: Timestamp) -> datetime:
 class Incidents:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._places = Places(MAX_WATCHES, "watches")
 
     @allow(*READERS)
     def ListIncidents(self, request: pb.ListIncidentsRequest, call: Call) -> pb.ListIncidentsResponse:
@@ -83,6 +85,10 @@ class Incidents:
         with self._database.read() as connection:
             if cursor > outbox.head(connection):
                 raise InputError("cursor: not one that this database gave; start again from 0")
+        with self._places:
+            yield from self._changes(query, cursor, call)
+
+    def _changes(self, query: sa.Select[Any], cursor: int, call: Call) -> Iterator[pb.WatchIncidentsResponse]:
         while True:
             with self._database.read() as connection:
                 rows = connection.execute(query.where(incidents.c.position > cursor)).all()

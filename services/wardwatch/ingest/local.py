@@ -16,8 +16,8 @@ from wardwatch.runtime.settings import Settings
 from wardwatch.runtime.tables import members
 
 
-def leave_credentials(runtime: Runtime) -> None:
-    """For the commands on this machine: issued on first start, renewed when due, and replaced if revoked."""
+def leave_credentials(runtime: Runtime, replace_revoked: bool = True) -> None:
+    """For the commands on this machine: issued on first start, and renewed when due."""
     settings, authority = runtime.settings, signer(runtime.settings)
     for role in (Role.ADMIN, Role.SENSOR):
         credentials = Credentials(settings.home / "credentials" / role)
@@ -30,7 +30,7 @@ def leave_credentials(runtime: Runtime) -> None:
                 valid = sa.select(members.c.id).filter_by(id=held.member, site=who.site, revoked_at=None)
                 if connection.scalar(valid):
                     who = held
-                else:
+                elif replace_revoked:
                     credentials.forget()
             if not credentials.exists() or (held == who and is_due(credentials.certificate())):
                 credentials.issue(authority, who, timedelta(settings.certificate_days))

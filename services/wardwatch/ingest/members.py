@@ -51,7 +51,9 @@ def invite(database: Database, authority: Authority, address: str, who: Identity
             raise ExhaustedError(f"site {who.site} has {MAX_MEMBERS:,} members")
         connection.execute(members.insert().values(**_row(replace(who, member=member)), expires_at=now() + lifetime))
     certificate = authority.issue(replace(who, role=Role.TOKEN, member=member), key.public_key(), lifetime)
-    return Token(address, Pems(certificate_pem(authority.certificate), key_pem(key), certificate_pem(certificate)))
+    return Token(
+        address, who.role, Pems(certificate_pem(authority.certificate), key_pem(key), certificate_pem(certificate))
+    )
 
 
 def _row(who: Identity) -> dict[str, str]:

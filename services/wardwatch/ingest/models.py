@@ -109,6 +109,7 @@ class Models:
                 raise ExhaustedError(f"content: a bundle may have {MAX_BYTES >> 20} MiB")
         bundle = Bundle(bytes(content), "content: this")
         slot = _slot_for(bundle, first.slot)
+        checked_name("content: its method", str(bundle.method))
         with self._database.write() as connection:
             registry.store(connection, site, slot, bundle, call.caller.name)
             return pb.PushBundleResponse(bundle=self._listed(connection, site)[bundle.id])

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from wardwatch.runtime.errors import UnavailableError
+from wardwatch.runtime.findings import from_findings
 from wardwatch.runtime.service import Runtime
-from wardwatch.runtime.tensors import from_findings, to_array, to_tensor
+from wardwatch.runtime.tensors import to_array, to_tensor
 from wardwatch.traffic.records import Records
 from wardwatch.traffic.trail import Findings
 from wardwatch.v1 import detector_pb2, knowledge_pb2, likelihood_pb2

@@ -19,6 +19,7 @@ from wardwatch.v1.likelihood_pb2 import Case
 MAX_CASE_BYTES = 128 << 20  # of one stream's open cases; past it the stalest close early, their incidents stored
 CLOSED_EARLY = Counter("wardwatch_cases_closed_early", "Open cases dropped for lack of room")
 RESTARTED = Counter("wardwatch_checkpoints_unusable", "Checkpoints whose baselines had to be learned again")
+FORGOTTEN = Counter("wardwatch_forgotten_rows", "Rows dropped from a full table of behaviour state", ["table"])
 log = logging.getLogger(__name__)
 
 
@@ -60,6 +61,10 @@ class Timeline:
         self.step += 1
         close = complete_before >= (self._newest // WINDOW + 1) * WINDOW
         candidates = self._watcher.observe(flows, model.gate, close)
+        for name, table in self._watcher.tracker.tables.items():
+            if table.forgotten:
+                FORGOTTEN.labels(name).inc(table.forgotten)
+                table.forgotten = 0
         probabilities = self._stages.score(self._site, model.bundle, candidates.values)
         findings = self._watcher.attribute(candidates, probabilities)
         changed = self._group(findings, model) if len(findings) else []

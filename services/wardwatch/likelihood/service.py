@@ -2,10 +2,11 @@
 
 from wardwatch.likelihood.cases import Case, fold
 from wardwatch.runtime.access import Call, allow
+from wardwatch.runtime.findings import to_findings
 from wardwatch.runtime.handlers import Api
 from wardwatch.runtime.identity import Role
 from wardwatch.runtime.service import INTERNAL_MESSAGE_LIMIT, Runtime, Service
-from wardwatch.runtime.tensors import to_array, to_arrays, to_findings, to_tensor
+from wardwatch.runtime.tensors import to_array, to_arrays, to_tensor
 from wardwatch.v1 import likelihood_pb2 as pb
 
 API = pb.DESCRIPTOR.services_by_name["LikelihoodService"]

@@ -13,7 +13,7 @@ from cryptography import x509
 
 from wardwatch.runtime.certificates import identity_of
 from wardwatch.runtime.database import Database
-from wardwatch.runtime.errors import DeniedError, UnauthenticatedError, UnavailableError
+from wardwatch.runtime.errors import DeniedError, ExhaustedError, UnauthenticatedError, UnavailableError
 from wardwatch.runtime.identity import EVERY_SITE, Identity, Role, checked_name
 from wardwatch.runtime.tables import members, now
 
@@ -46,6 +46,21 @@ class Call:
         if named not in ("", self.caller.site):
             raise DeniedError(f"site: this certificate is for {self.caller.site}")
         return self.caller.site
+
+
+class Places:
+    """A bound on long calls, each of which holds one of the server's threads."""
+
+    def __init__(self, limit: int, kind: str) -> None:
+        self._free = threading.Semaphore(limit)
+        self._refusal = f"this replica has its limit of {limit} {kind}"
+
+    def __enter__(self) -> None:
+        if not self._free.acquire(blocking=False):
+            raise ExhaustedError(self._refusal)
+
+    def __exit__(self, *_: object) -> None:
+        self._free.release()
 
 
 @lru_cache(maxsize=4096)

@@ -47,9 +47,9 @@ class InternalError(RefusalError):
     code = StatusCode.INTERNAL
 
 
-_BY_CODE = {kind.code: kind for kind in (RefusalError, *RefusalError.__subclasses__())} | dict.fromkeys(
-    (StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED), UnavailableError
-)
+_KINDS: list[type[RefusalError]] = [RefusalError, *RefusalError.__subclasses__()]
+_BY_CODE = {kind.code: kind for kind in _KINDS}
+_BY_CODE[StatusCode.DEADLINE_EXCEEDED] = _BY_CODE[StatusCode.CANCELLED] = UnavailableError
 
 
 def from_status(code: StatusCode, message: str) -> RefusalError:

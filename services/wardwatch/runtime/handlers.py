@@ -74,7 +74,7 @@ def _handler(service: str, method: MethodDescriptor, body: Callable[..., Any], d
     def serving(raw: Any, context: grpc.ServicerContext) -> Iterator[Any]:
         headers = {key: value for key, value in context.invocation_metadata() if key in ("traceparent", "tracestate")}
         try:
-            with observed(service, method, headers):  # type: ignore[arg-type]
+            with observed(service, method, headers):
                 call = door.admit(context, roles)
                 yield body((parse(one, call) for one in raw) if method.client_streaming else parse(raw, call), call)
         except RefusalError as error:

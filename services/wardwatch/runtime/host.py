@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import timedelta
@@ -36,6 +37,7 @@ class Host:
         self.ready = threading.Event()
         self._migrated = threading.Event()
         self._problem = ""
+        self._threads: list[threading.Thread] = []
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -66,15 +68,19 @@ class Host:
         self._stack.close()
 
     def _start_jobs(self) -> None:
-        period = min(3600, self.runtime.settings.certificate_days * 86400 / 10)
-        own = [Job("readiness", CHECK_SECONDS, self._check), Job("certificate", period, self._keep_certificate)]
-        jobs = [job for service in self.runtime.services.values() for job in service.jobs]
-        self._threads = [
-            threading.Thread(target=self._repeat, args=(job, job in jobs), name=job.name, daemon=True)
-            for job in own + jobs
-        ]
-        for thread in self._threads:
-            thread.start()
+        self.start(Job("readiness", CHECK_SECONDS, self._check), needs_schema=False)
+        self.start(
+            Job("certificate", self.runtime.settings.renewal_seconds(), self._keep_certificate), needs_schema=False
+        )
+        for service in self.runtime.services.values():
+            for job in service.jobs:
+                self.start(job)
+
+    def start(self, job: Job, needs_schema: bool = True) -> None:
+        self._threads.append(
+            threading.Thread(target=self._repeat, args=(job, needs_schema), name=job.name, daemon=True)
+        )
+        self._threads[-1].start()
 
     def _repeat(self, job: Job, needs_schema: bool) -> None:
         stopping = self.runtime.stopping
@@ -148,6 +154,6 @@ def run(settings: Settings, names: Sequence[str], on_ready: Callable[[Host], Non
         if host.ready.is_set():
             gc.freeze()  # Collections would otherwise walk all that has been imported, pausing every call.
             on_ready(host)
-        while not host.runtime.stopping.wait(0.2):
-            pass
+        while not host.runtime.stopping.is_set():  # Not `wait`: its lock could deadlock with the signal handler.
+            time.sleep(0.1)
     flush_traces()

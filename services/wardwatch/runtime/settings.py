@@ -20,7 +20,7 @@ PORTS = {
     "ingest": 7443,
     "console": 7449,
 }
-PROBE_OFFSET = 2000  # A service's probes and metrics are this many ports above its API.
+PROBE_OFFSET = 100  # A service's probes and metrics are this many ports above its API.
 
 
 class EnvironmentSettings(BaseSettings):
@@ -76,6 +76,10 @@ class Settings(EnvironmentSettings):
 
     def credentials_folder(self, role: str) -> Path:
         return self.credentials or self.home / "credentials" / role
+
+    def renewal_seconds(self) -> float:
+        """Between looks at whether a certificate is due."""
+        return min(3600, self.certificate_days * 86_400 / 10)
 
     def peer(self, name: str) -> str:
         return self.peers.get(name, f"127.0.0.1:{PORTS[name]}")

@@ -1,17 +1,13 @@
-"""Arrays on their way between services."""
+"""Arrays of floats on their way between services."""
 
 import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from wardwatch.traffic.archive import pack, unpack
-from wardwatch.traffic.trail import Findings
 from wardwatch.v1.detector_pb2 import Tensor
 from wardwatch_models.errors import InputError
 from wardwatch_models.schema import Floats
-
-_FINDINGS = "findings", 1
 
 
 def to_tensor(array: Floats, into: Tensor | None = None) -> Tensor:
@@ -30,11 +26,3 @@ def to_array(tensor: Tensor, field: str) -> Floats:
 
 def to_arrays(tensors: Mapping[str, Tensor], field: str) -> dict[str, Floats]:
     return {name: to_array(tensor, field) for name, tensor in tensors.items()}
-
-
-def from_findings(findings: Findings) -> bytes:
-    return pack(*_FINDINGS, vars(findings))
-
-
-def to_findings(content: bytes) -> Findings:
-    return Findings(**unpack(*_FINDINGS, content))

@@ -57,7 +57,7 @@ def enrol(
     from wardwatch.runtime.settings import Settings
 
     settings = Settings.load(address=address)
-    text = token.read(MAX_TOKEN).decode("utf-8-sig", errors="replace")
+    text = token.read(MAX_TOKEN).replace(b"\0", b"").decode("ascii", errors="ignore")  # PowerShell saves UTF-16
     credentials = client.enrol(text, settings.home, settings.credentials, settings.address)
     who = credentials.identity()
     typer.echo(f"enrolled as {who.role} {who.name} of site {who.site}; the credentials are in {credentials.folder}")

@@ -1,5 +1,6 @@
 """`up`, `serve` and `sensor`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,13 +16,15 @@ Listen = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where the
 def up(listen: Listen = None) -> None:
     """Run all the services in one process, with no set-up."""
     from wardwatch.runtime.host import Host, run
-    from wardwatch.runtime.service import installed
+    from wardwatch.runtime.service import Job, installed
     from wardwatch.runtime.settings import Settings
 
     def announce(host: Host) -> None:
         from wardwatch.ingest.local import leave_credentials
 
         leave_credentials(host.runtime)
+        renew = partial(leave_credentials, host.runtime, replace_revoked=False)
+        host.start(Job("local credentials", host.runtime.settings.renewal_seconds(), renew))
         typer.echo(f"wardwatch is ready at {host.runtime.address}")
 
     run(Settings.load(listen=listen), installed(), announce)
