@@ -64,7 +64,7 @@ def by_second(devices: int) -> Recording:
 
 def flood(victim: int, start: float, end: float) -> Records:
     """SYNs from forged addresses between two times, in seconds."""
-    flows, random = blank(FLOW, int((end - start) * FLOOD_RATE)), np.random.default_rng()
+    flows, random = blank(FLOW, int((end - start) * FLOOD_RATE)), np.random.default_rng([victim, int(start)])
     flows["time"] = np.linspace(start * SECOND, end * SECOND - 1000, len(flows))
     flows["src_lo"] = IPV4_PREFIX | random.integers(11 << 24, 100 << 24, len(flows))
     flows["dst_lo"], flows["src_port"] = IPV4_PREFIX | victim, random.integers(1024, 65536, len(flows))

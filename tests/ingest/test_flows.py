@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from loadtest.traffic import flood
 from tests.outside.traffic import Call, cut, scanned, ward
 from tests.outside.waiting import until
 from wardwatch.client.uplink import API
@@ -16,8 +17,10 @@ from wardwatch.runtime.errors import AbortedError, PreconditionError
 from wardwatch.runtime.flow_columns import to_columns
 from wardwatch.runtime.identity import Role
 from wardwatch.runtime.tables import now
-from wardwatch.traffic.records import FLOW, SECOND, blank
+from wardwatch.traffic.records import FLOW, blank
 from wardwatch.v1 import flows_pb2 as pb
+
+VICTIM, START = 10 << 24 | 20, 1_700_000_000
 
 
 def events(services):
@@ -43,14 +46,18 @@ def test_sending_again_changes_nothing_even_under_another_name(services, admin):
 
 
 def test_a_sensor_that_saw_only_the_end_of_an_attack_does_not_double_it(services, admin):
-    flood = max(scanned(admin.site), key=lambda incident: incident.packets)
-    late = ward()[ward()["time"] > (flood.first_seen + (flood.last_seen - flood.first_seen) / 2).timestamp() * SECOND]
-    services.client(admin.site, Role.SENSOR, "late").send_flows("ward", [late], ordered=True)
-    [partial] = [one for one in admin.incidents() if one.category == flood.category and one.targets == flood.targets]
-    admin.send_flows("ward", [ward()], ordered=True)
-    assert partial.id != flood.id
-    assert admin.incident(partial.id) == dataclasses.replace(flood, id=partial.id)
-    assert flood.id not in [incident.id for incident in admin.incidents()]
+    flows = flood(VICTIM, START, START + 8)
+    services.client(admin.site, Role.SENSOR, "late").send_flows("ward", [flows[len(flows) // 2 :]], ordered=True)
+    [partial], [whole] = admin.incidents(), scanned(admin.site, flows)
+    admin.send_flows("ward", [flows], ordered=True)
+    assert partial.id != whole.id
+    assert list(admin.incidents()) == [dataclasses.replace(whole, id=partial.id)]
+
+
+def test_the_same_attack_on_another_day_is_another_incident(admin):
+    for day in range(2):
+        admin.send_flows(f"day {day}", [flood(VICTIM, START + day * 86_400, START + day * 86_400 + 4)])
+    assert len(list(admin.incidents())) == 2
 
 
 def test_a_new_holder_fences_the_old_one_and_replays_without_new_revisions(services, admin):
@@ -90,14 +97,10 @@ def test_a_database_that_is_behind_the_spool_takes_what_is_left(admin):
 
 
 def test_a_quiet_link_closes_its_window(admin):
-    call = Call(admin)
-    flood = max(scanned(admin.site), key=lambda incident: incident.packets)
-    end = int((flood.first_seen + (flood.last_seen - flood.first_seen) / 2).timestamp())
-    flows = ward()[ward()["time"] < end * SECOND]
-    for sequence, part in enumerate(cut(flows, 2), 1):
-        call.send(sequence, part, complete_before={"seconds": end - 1})
+    call, flows = Call(admin), flood(VICTIM, START, START + 4)
+    call.send(1, flows, complete_before={"seconds": START + 3})
     assert list(admin.incidents()) != scanned(admin.site, flows)
-    call.send(3, flows[:0], complete_before={"seconds": end})
+    call.send(2, flows[:0], complete_before={"seconds": START + 4})
     assert list(admin.incidents()) == scanned(admin.site, flows)
     call.close()
 
