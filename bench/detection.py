@@ -36,9 +36,7 @@ def public_captures(model: TrafficModel, data: Path) -> None:
     print(f"public attacks: {right} of {len(labels)} found, in {sum(map(len, found))} alerts")
     ordinary = sorted(data.glob("captures/benign/**/*.pcap*"))
     false = [incident for path in ordinary for incident in scan(read_flows([path], ReadStats()), model)]
-    print(
-        f"public ordinary captures: {len(ordinary)}, with {len(alerts(false))} alerts and {len(false)} incidents in all"
-    )
+    print(f"public ordinary captures: {len(ordinary)}, with {len(alerts(false))} alerts of {len(false)} incidents")
 
 
 def simulated_attacks(model: TrafficModel, seed: int, wards: int) -> None:
@@ -67,9 +65,7 @@ def ordinary_days(model: TrafficModel, seed: int, days: int, devices: int = 30) 
         for incident in scan(simulate(devices, 24 * 60, [], seed + number).flows(), model):
             print(f"  seed {seed + number}: {incident.severity} {incident.likelihood} {incident.summary}")
             false.append(incident)
-    print(
-        f"ordinary days: {days} of {devices} devices, with {len(alerts(false))} alerts and {len(false)} incidents in all"
-    )
+    print(f"ordinary days: {days} of {devices} devices, with {len(alerts(false))} alerts of {len(false)} incidents")
 
 
 def main() -> None:

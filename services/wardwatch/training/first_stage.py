@@ -6,7 +6,7 @@ from wardwatch.traffic.behaviour.features import FEATURES, WIDTH
 from wardwatch.traffic.behaviour.gate import Gate
 from wardwatch.training.examples import Examples
 
-_RECALL = 0.998
+_RECALL = 0.999
 _CANDIDATES = 2.0 ** np.arange(31) * 0.99  # limits to choose from: just under 1, 2, 4...
 _MARGIN = 0.7  # Each limit is then lowered by this factor, for attacks fainter than the simulator's.
 _FREE = 0.005  # share of ordinary rows that any limit is taken to cost, so that broad limits win

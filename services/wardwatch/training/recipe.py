@@ -22,12 +22,12 @@ _OPEN_SHARE = 0.3  # of the scenes, from which rows are drawn before there is a 
 _BENIGN_WEIGHT = 3  # Attacks are far rarer in life than in the scenes.
 _SETTINGS = Settings.of(
     "ae-lstm",
-    epochs=12,
+    epochs=8,
     batch_size=512,
     folds=1,
     balance=0.0,
-    trees=120,
-    depth=5,
+    trees=200,
+    depth=6,
     column_share=0.3,
     l2=10,
     row_share=0.7,

@@ -111,7 +111,7 @@ def count_claim(memory: Memory, flow: Record, exchange: Exchange) -> tuple[bool,
 
     binding = _binding_of(memory, actor)
     owner = binding.owner
-    quiet = unasked or (direct and flow.src_port != ARP_REPLY and (new_claim or owner != actor.mac))
+    quiet = unasked or (direct and flow.src_port != ARP_REPLY and new_claim)
     if owner != actor.mac:
         _count_takeover(memory, binding, actor.mac, actor.packets, quiet)
     else:

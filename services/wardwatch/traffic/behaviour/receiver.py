@@ -73,7 +73,6 @@ def count_arrival(
 
 @part
 def is_mobbed(device: Record, now: int) -> bool:
-    strangers = device.sums[Count.STRANGERS] + device.sums[COUNTS + Count.STRANGERS]  # now, and of late
-    return (
-        now - device.calm > 1 and now - device.last <= _RAMP and max(strangers, device.sums[Count.JUNK_SOURCES]) >= _MOB
-    )
+    lately = device.sums[COUNTS + Count.STRANGERS] if now - device.last <= _RAMP else 0
+    crowd = max(device.sums[Count.STRANGERS] + lately, device.sums[Count.JUNK_SOURCES])
+    return now - device.calm > 1 and crowd >= _MOB

@@ -85,8 +85,8 @@ def count_attempt(memory: Memory, device: Record, flow: Record, exchange: Exchan
     if probe:
         sums[Count.PROBES] += 1
         sums[Count.PROBE_BYTES] += actor.payload
-        sums[Count.PROBED_PORTS] += new_service and not new_host
-        sums[Count.NEW_PORTS] += new_port
+        sums[Count.PROBED_PORTS] += new_service and not (new_host or exchange.engaged)
+        sums[Count.NEW_PORTS] += new_port and not exchange.engaged
         sums[Count.REFUSALS] += flow.refused
         sums[Count.STRAY_PROBES] += new_service and empty and not (exchange.engaged or exchange.ping or flow.syns)
         traits = Trait.PROBE.value if new_service or not (exchange.engaged or gap > _RETRY) else 0

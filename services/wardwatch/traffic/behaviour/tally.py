@@ -133,7 +133,11 @@ def tally(memory: Memory, flow: Record, contacts: Records, count: int) -> int:
             claimant_of(memory, target.mac).sums[Count.DIVERSIONS] += 1
             _leave_claim(memory, contacts[count], flow, target.mac, actor)
             count += 1
-    pair.calls = (flow.opened and flow.protocol == TCP and not new_port) + (0 if gap else pair.calls)
+    # Repeated MQTT sessions and logins are attacks of their own, judged at the sender.
+    plain_call = (
+        flow.opened and flow.protocol == TCP and not (new_port or traits & (Trait.MQTT.value | Trait.LOGIN.value))
+    )
+    pair.calls = plain_call + (0 if gap else pair.calls)
     if _is_device(memory, target, substantial):
         device = _device_at(memory, target, actor, flow)
         traits |= count_arrival(device, flow, exchange, junk, pair, gap, new_port)

@@ -113,7 +113,7 @@ def tcp_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attac
 
 
 def udp_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
-    time = _onslaught(ward.script, start, 100)
+    time = _onslaught(ward.script, start, 150)
     streamlike = _udp(ward.script, time, attacker, victim)
     return Attack("udp_flood", "dos", attacker, victim, time, 5 * _EVIDENT, needs_packets=streamlike)
 

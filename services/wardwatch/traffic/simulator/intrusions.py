@@ -35,7 +35,7 @@ def arp_spoofing(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> At
         script.resolve(start - np.array([0.5, 0.4]), attacker, np.array([gateway, victim]))
     if style == "broadcast":
         script.announce(time, as_gateway)
-        return Attack("arp_spoofing", "spoofing", attacker, victim, time, 14, needs_answers=start < 5)
+        return Attack("arp_spoofing", "spoofing", attacker, victim, time, 14, hidden=start < 5)
     victims = np.append(victim, ward.add(script.pick([0, 0, 0, script.count(1, 20)])))
     script.send(time[:, None], as_gateway, victims, ARP, src_port=ARP_REPLY)
     if style == "once" or script.chance(0.15):
@@ -77,7 +77,7 @@ def mqtt_malformed(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> 
     if script.chance(0.7):
         Sessions(script, time, attacker, victim, MQTT_PORT).say(*hello, script.pick(messages.MALFORMED)).close().play()
     else:
-        session = Sessions(script, start - 0.1, attacker, victim, MQTT_PORT).say(*hello)
+        session = Sessions(script, start, attacker, victim, MQTT_PORT).say(*hello)
         session.at(np.zeros(len(time), int), time, script.pick(messages.MALFORMED)).play()
     return Attack("mqtt_malformed", "mqtt", attacker, victim, time, 5, needs_packets=True)
 

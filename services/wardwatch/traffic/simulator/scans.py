@@ -1,5 +1,7 @@
 """Reconnaissance. Like every attack here, it takes the attacker, the victim and the time at which it starts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wardwatch.traffic.records import ACK, FIN, ICMP, PSH, SYN, URG
@@ -79,7 +81,7 @@ def port_scan(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attac
 def slow_scan(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     """A few dozen to a few hundred ports in ten minutes."""
     count = ward.script.count(35, 600)
-    return _scan_ports(ward, attacker, victim, start, count, count / 600)
+    return replace(_scan_ports(ward, attacker, victim, start, count, count / 600), name="slow_scan")
 
 
 def host_sweep(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:

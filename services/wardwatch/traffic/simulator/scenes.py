@@ -122,7 +122,7 @@ def scene(seed: Any) -> Scene:
             continue
         start = script.pick([rng.uniform(0, 1), script.moment() / 2, script.moment() / 2])
         attack = assault(ward, *_cast(ward, assault, taken), start)
-        hidden = (one_way and attack.needs_answers) or (as_log and attack.needs_packets)
+        hidden = attack.hidden or (one_way and attack.needs_answers) or (as_log and attack.needs_packets)
         attacks.append(replace(attack, hidden=hidden))
     flows = _watch(script, one_way)
     if not as_log:
