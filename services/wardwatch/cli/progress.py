@@ -37,10 +37,29 @@ def stages() -> Iterator[Callable[[str, float], None]]:
         yield report
 
 
+def _announce_compiling() -> None:
+    from numba.core import event
+
+    class Notice(event.Listener):
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                print("Compiling for this machine. That takes half a minute, the first time only.", file=sys.stderr)
+            self.said = True
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
+
+
 @contextmanager
 def reading(paths: Sequence[Path]) -> Iterator[Callable[[int], None] | None]:
     """Yields a function that takes each number of bytes read, if there is a terminal and the files are long."""
     total = sum(path.stat().st_size for path in paths) if all(path.is_file() for path in paths) else None
+    if sys.stderr.isatty():
+        _announce_compiling()
     if not sys.stderr.isatty() or (total is not None and total < _LONG_READ):
         yield None
         return

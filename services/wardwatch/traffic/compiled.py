@@ -8,6 +8,7 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bytes: TypeAlias = np.ndarray[Any, np.dtype[np.uint8]]
+i64: Any = np.int64  # Widens a byte or a field before arithmetic, and reads an address half as signed.
 
 
 def kernel(function: Function) -> Function:
@@ -35,12 +36,12 @@ def mix(state: Any, value: Any) -> Any:
     x = (np.uint64(state) ^ np.uint64(value)) + np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(x ^ (x >> np.uint64(31)))
+    return i64(x ^ (x >> np.uint64(31)))
 
 
 @part
 def be16(data: Bytes, at: int) -> Any:
-    return np.int64(data[at]) << 8 | np.int64(data[at + 1])
+    return i64(data[at]) << 8 | i64(data[at + 1])
 
 
 @part

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.compiled import part
+from wardwatch.traffic.compiled import i64, part
 from wardwatch.traffic.records import ACK, FIN, LATER_FRAGMENT, RST, SYN, TCP, UDP, UNKNOWN, App, Message, Record
 
 # Silence, in windows, after which the same addresses and ports are a new conversation.
@@ -51,7 +51,7 @@ CONVERSATION = np.dtype(
 @part
 def _ahead(later: Any, earlier: Any) -> Any:
     """The signed distance between two 32-bit sequence numbers."""
-    return (np.int64(later) - np.int64(earlier) + (1 << 31) & 0xFFFFFFFF) - (1 << 31)
+    return (i64(later) - i64(earlier) + (1 << 31) & 0xFFFFFFFF) - (1 << 31)
 
 
 @part

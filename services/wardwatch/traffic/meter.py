@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.compiled import kernel, mix, part
+from wardwatch.traffic.compiled import i64, kernel, mix, part
 from wardwatch.traffic.conversation import CONVERSATION, begin, follow, is_over
 from wardwatch.traffic.records import ARP, FLOW, ICMP, ICMPV6, PACKET, SECOND, WINDOW, Record, Records, join
 from wardwatch.traffic.table import Slots, Table, claim, crowded
@@ -34,7 +34,7 @@ _ICMPV6_ECHO, _ICMPV6_ECHO_REPLY = 128, 129
 def _icmp_request(packet: Record) -> Any:
     if packet.protocol == ICMP:
         return _ICMP_REQUEST_OF[packet.src_port & 0xFF]
-    return _ICMPV6_ECHO if packet.src_port == _ICMPV6_ECHO_REPLY else np.int64(packet.src_port)
+    return _ICMPV6_ECHO if packet.src_port == _ICMPV6_ECHO_REPLY else i64(packet.src_port)
 
 
 @part
@@ -61,7 +61,7 @@ def _count(packets: Records, states: Records, conversations: Slots, flows: Recor
         if window != state.window or state.next - state.first == MAX_WINDOW_FLOWS:
             state.window, state.first = window, state.next
 
-        src_port, dst_port = np.int64(packet.src_port), np.int64(packet.dst_port)
+        src_port, dst_port = i64(packet.src_port), i64(packet.dst_port)
         sender = mix(mix(state.seed, packet.src_hi), packet.src_lo)
         receiver = mix(mix(state.seed, packet.dst_hi), packet.dst_lo)
         is_icmp, is_reply = packet.protocol in (ICMP, ICMPV6), False

@@ -38,8 +38,9 @@ def read_flows(paths: Sequence[Path], stats: ReadStats, progress: Progress | Non
         read_twice = len(paths) > 1 and path != STANDARD_INPUT and path.is_file()
         stream = _ordered(path, ReadStats(), None) if read_twice else _ordered(path, stats, progress)
         first = next(stream, None)
-        opener: Opener = partial(_ordered, path, stats, progress) if read_twice else partial(chain, [first], stream)
+        opener: Opener = partial(_ordered, path, stats, progress)
         if first is not None:
+            opener = opener if read_twice else partial(chain, [first], stream)
             (packets if first.dtype == PACKET else flows).append((int(first["time"][0]), opener))
         elif read_twice:
             flows.append((0, opener))  # It holds nothing usable, but its records must be counted.

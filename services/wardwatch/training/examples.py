@@ -76,13 +76,14 @@ def with_blends(examples: Examples, rng: np.random.Generator) -> Examples:
     ordinary, attacks = np.flatnonzero(examples.labels == 0), np.flatnonzero(examples.labels > 0)
     blends = examples.take(np.append(attacks, rng.choice(ordinary, len(attacks))))
     own_groups = np.array(["", *(family.group for family in FAMILY_OF.values())])[blends.labels]
+    steps = np.arange(STEPS)
     for group in _BLENDED_GROUPS:
         columns = np.flatnonzero([feature.group == group for feature in FEATURES])
         # Rows that stand out in this group make the harder blends.
         loudness = np.log1p(examples.values[ordinary, -1][:, columns]).sum(1).astype(float) ** 2 + 1e-9
         rows = np.flatnonzero((own_groups != group) & (rng.random(len(own_groups)) < _BLENDED_SHARE))
         donors = rng.choice(ordinary, len(rows), p=loudness / loudness.sum())
-        blends.values[np.ix_(rows, range(STEPS), columns)] = examples.values[np.ix_(donors, range(STEPS), columns)]
+        blends.values[np.ix_(rows, steps, columns)] = examples.values[np.ix_(donors, steps, columns)]
     return Examples.join([examples, blends])
 
 

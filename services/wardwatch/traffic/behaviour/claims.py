@@ -3,8 +3,6 @@
 Doubtful claims are counted on a device that stands for the MAC, since the address in them is somebody else's.
 """
 
-import numpy as np
-
 from wardwatch.traffic.behaviour.counts import Count
 from wardwatch.traffic.behaviour.exchange import End, Exchange, Trait, is_group_mac
 from wardwatch.traffic.behaviour.sender import is_heard
@@ -20,7 +18,7 @@ from wardwatch.traffic.behaviour.state import (
     station_of,
     streak,
 )
-from wardwatch.traffic.compiled import accessor, mix, part
+from wardwatch.traffic.compiled import accessor, i64, mix, part
 from wardwatch.traffic.records import ARP_REPLY, IPV4_PREFIX, UNKNOWN, Record
 from wardwatch.traffic.table import claim, find
 
@@ -96,7 +94,7 @@ def _count_takeover(memory: Memory, binding: Record, mac: int, packets: float, q
 def count_claim(memory: Memory, flow: Record, exchange: Exchange) -> tuple[bool, int]:
     """Count the sender's claim to its address. Returns whether it is doubtful, and the owner if that is another MAC."""
     actor, target, now = exchange.actor, exchange.target, memory.clock[0].now
-    if actor.mac <= 0 or np.int64(actor.lo) == IPV4_PREFIX:  # From 0.0.0.0, a device only checks for conflicts.
+    if actor.mac <= 0 or i64(actor.lo) == IPV4_PREFIX:  # From 0.0.0.0, a device only checks for conflicts.
         return False, UNKNOWN
     announcement = actor.key == target.key or (flow.src_port == ARP_REPLY and is_group_mac(target.mac))
     direct = not (announcement or is_group_mac(target.mac))

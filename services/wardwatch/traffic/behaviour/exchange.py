@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wardwatch.traffic.behaviour.state import Kind, Memory, key_of
-from wardwatch.traffic.compiled import part
+from wardwatch.traffic.compiled import i64, part
 from wardwatch.traffic.records import ICMP, ICMPV6, IPV4_PREFIX, TCP, UNKNOWN, Record
 
 _PINGS, _PING_V6 = (8, 13, 15, 17), 128
@@ -59,7 +59,7 @@ class Exchange(NamedTuple):
 
 @part
 def _is_ipv4(hi: Any, lo: Any) -> bool:
-    return hi == 0 and np.int64(lo) >> 32 == IPV4_PREFIX >> 32
+    return hi == 0 and i64(lo) >> 32 == IPV4_PREFIX >> 32
 
 
 @part
@@ -79,8 +79,8 @@ def _is_private(address: int) -> bool:
 def _is_outside(hi: Any, lo: Any, peer_hi: Any, peer_lo: Any) -> bool:
     """A public address, unless it shares its peer's /16 or /48: some hospitals use public ranges inside."""
     if _is_ipv4(hi, lo):
-        return not _is_private(np.int64(lo)) and np.int64(lo) >> 16 != np.int64(peer_lo) >> 16
-    return np.int64(hi) >> 61 == 1 and np.int64(hi) >> 16 != np.int64(peer_hi) >> 16
+        return not _is_private(i64(lo)) and i64(lo) >> 16 != i64(peer_lo) >> 16
+    return i64(hi) >> 61 == 1 and i64(hi) >> 16 != i64(peer_hi) >> 16
 
 
 @part
@@ -91,8 +91,8 @@ def is_group_mac(mac: int) -> bool:
 @part
 def _is_group(end: End) -> bool:
     if not _is_ipv4(end.hi, end.lo):
-        return np.int64(end.hi) >> 56 == -1
-    address = np.int64(end.lo)
+        return i64(end.hi) >> 56 == -1
+    address = i64(end.lo)
     return address >> 28 & 15 >= 14 or (address & 0xFF == 0xFF and (end.mac == UNKNOWN or is_group_mac(end.mac)))
 
 
@@ -100,7 +100,7 @@ def _is_group(end: End) -> bool:
 def _end(memory: Memory, own: tuple[Any, ...], peer: tuple[Any, ...], windows: float) -> End:
     hi, lo, mac, port, packets, payload = own
     key, outside = key_of(memory, Kind.ADDRESS, hi, lo), _is_outside(hi, lo, peer[0], peer[1])
-    return End(key, hi, lo, mac, np.int64(port), max(packets, 0) / windows, float(max(payload, 0)), outside)
+    return End(key, hi, lo, mac, i64(port), max(packets, 0) / windows, float(max(payload, 0)), outside)
 
 
 @part
@@ -114,7 +114,7 @@ def exchange_of(memory: Memory, flow: Record) -> Exchange:
     windows = max(1.0, flow.duration)
     actor, target = _end(memory, client, server, windows), _end(memory, server, client, windows)
     engaged = flow.established or (answered and (flow.protocol != TCP or flow.syns <= 0))
-    kind = np.int64(flow.src_port)
+    kind = i64(flow.src_port)
     ping = (flow.protocol == ICMP and kind in _PINGS) or (flow.protocol == ICMPV6 and kind == _PING_V6)
     return Exchange(actor, target, engaged, stray, ping, _is_group(target))
 

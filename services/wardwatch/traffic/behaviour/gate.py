@@ -30,4 +30,4 @@ class Gate(NamedTuple):
         return self.limits.astype(_STORED).tobytes()
 
     def passes(self, rows: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-        return (rows >= self.limits).any(1)
+        return np.logical_or.reduce(rows >= self.limits, axis=1)

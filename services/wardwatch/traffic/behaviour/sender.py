@@ -1,12 +1,10 @@
 """What a flow says about the device that started it."""
 
-import numpy as np
-
 from wardwatch.traffic.behaviour.counts import Count
 from wardwatch.traffic.behaviour.exchange import Exchange, Trait
 from wardwatch.traffic.behaviour.features import LONG
 from wardwatch.traffic.behaviour.state import NOVELTY, Kind, Memory, key_of, raise_to, sight, streak
-from wardwatch.traffic.compiled import mix, part
+from wardwatch.traffic.compiled import i64, mix, part
 from wardwatch.traffic.records import ICMP, ICMPV6, TCP, UDP, WINDOW, App, Record
 from wardwatch.traffic.table import find
 
@@ -32,7 +30,7 @@ def _service(flow: Record, exchange: Exchange) -> int:
     port = exchange.target.port
     if flow.protocol == UDP and _TRACEROUTE_PORTS[0] <= port <= _TRACEROUTE_PORTS[1]:
         port = _TRACEROUTE_PORTS[0]
-    return np.int64(flow.protocol) << 16 | (np.int64(flow.src_port) if exchange.ping else port)
+    return i64(flow.protocol) << 16 | (i64(flow.src_port) if exchange.ping else port)
 
 
 @part
@@ -48,7 +46,7 @@ def _count_new_host(
     memory: Memory, device: Record, flow: Record, exchange: Exchange, probe: bool, new_port: bool
 ) -> None:
     actor, target, sums = exchange.actor, exchange.target, device.sums
-    subnet = mix(target.hi, np.int64(target.lo) >> 8 if target.hi == 0 else 0)
+    subnet = mix(target.hi, i64(target.lo) >> 8 if target.hi == 0 else 0)
     known_subnet = sight(memory, key_of(memory, Kind.SUBNET, actor.key, subnet))[1] <= NOVELTY
     sums[Count.NEW_HOSTS] += 1
     sums[Count.OUTSIDE_HOSTS] += target.outside

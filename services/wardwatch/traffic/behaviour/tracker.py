@@ -73,11 +73,9 @@ class Tracker:
             np.zeros(MAX_CONTACTS * len(flows), CONTACT),
             np.zeros(2, np.int64),
         )
-        flows = np.require(flows, requirements="CAW")
+        flows = np.require(flows, requirements=["C", "A", "W"])
         while True:
-            memory = state.Memory(self._clock, *(table.slots for table in self.tables.values()), self._active)
-            flows = flows[advance(flows, close, memory, gate, output) :]
-            del memory  # A table that grows frees its old rows first.
+            flows = flows[advance(flows, close, self._memory(), gate, output) :]
             if not len(flows):
                 break
             for table in self.tables.values():
@@ -86,6 +84,11 @@ class Tracker:
         rows, contacts = output.used
         candidates = Candidates(output.rows[:rows], output.values[:rows].reshape(rows, STEPS, WIDTH))
         return candidates, output.contacts[:contacts]
+
+    def _memory(self) -> state.Memory:
+        return state.Memory(
+            self._clock, active=self._active, **{name: table.slots for name, table in self.tables.items()}
+        )
 
     def _list_active(self) -> None:
         is_active = self.tables["devices"].rows["active"] == self.clock["now"]

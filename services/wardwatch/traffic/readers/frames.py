@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.compiled import Bytes, be16, be32, kernel, part
+from wardwatch.traffic.compiled import Bytes, be16, be32, i64, kernel, part
 from wardwatch.traffic.records import SECOND, Record, Records
 
 MAX_RECORD = 16 << 20  # bytes in one record or block
@@ -36,7 +36,7 @@ _RESOLUTION_OPTION, _OFFSET_OPTION = 9, 14
 
 @part
 def _u16(data: Bytes, at: int, cursor: Record) -> Any:
-    return be16(data, at) if cursor.big_endian else np.int64(data[at + 1]) << 8 | np.int64(data[at])
+    return be16(data, at) if cursor.big_endian else i64(data[at + 1]) << 8 | i64(data[at])
 
 
 @part
@@ -63,7 +63,7 @@ def _place(frame: Record, cursor: Record, link: int, start: int, captured: int, 
 def pcap_frames(data: Bytes, cursors: Records, interfaces: Records, frames: Records) -> int:
     """Fill `frames` from whole records, move the cursor past them and return their number."""
     cursor, interface = cursors[0], interfaces[0]
-    tick = SECOND // np.int64(interface.per_second)
+    tick = SECOND // i64(interface.per_second)
     count = 0
     while count < len(frames) and cursor.at + cursor.header <= len(data):
         at = cursor.at
@@ -91,7 +91,7 @@ def _describe(interface: Record, data: Bytes, at: int, end: int, cursor: Record)
         if code == 0 or at + size > end:
             return
         if code == _RESOLUTION_OPTION and size == 1:
-            exponent = np.int64(data[at])
+            exponent = i64(data[at])
             interface.per_second = 1 << min(exponent & 0x7F, 62) if exponent & 0x80 else 10 ** min(exponent, 18)
         elif code == _OFFSET_OPTION and size == 8:
             first, second = _u32(data, at, cursor), _u32(data, at + 4, cursor)
@@ -119,7 +119,7 @@ def _packet_block(frame: Record, kind: int, data: Bytes, at: int, end: int, curs
     ticks = np.uint64(_u32(data, at + 4, cursor) << 32 | _u32(data, at + 8, cursor))
     seconds = ticks // interface.per_second
     fraction = (ticks - seconds * interface.per_second) / interface.per_second
-    _stamp(cursor, np.int64(seconds) + interface.offset, int(fraction * SECOND + 0.5))
+    _stamp(cursor, i64(seconds) + interface.offset, int(fraction * SECOND + 0.5))
     _place(frame, cursor, interface.link, at + 20, captured, _u32(data, at + 16, cursor))
     return True
 

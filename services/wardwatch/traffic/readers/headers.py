@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wardwatch.traffic.compiled import Bytes, be16, be32, be48, be64, kernel, mix, part
+from wardwatch.traffic.compiled import Bytes, be16, be32, be48, be64, i64, kernel, mix, part
 from wardwatch.traffic.readers.payloads import inspect_datagram, inspect_stream
 from wardwatch.traffic.records import (
     ARP,
@@ -107,7 +107,7 @@ def _shim(layer: int, data: Bytes, at: int, end: int) -> tuple[int, int]:
 @part
 def _tunnel(packet: Record, data: Bytes, at: int, end: int) -> tuple[int, int]:
     """What the payload at `at` carries, if the packet is a tunnel's."""
-    protocol, port = np.int64(packet.protocol), np.int64(packet.dst_port)
+    protocol, port = i64(packet.protocol), i64(packet.dst_port)
     if at + 8 > end:
         return _DONE, at
     if protocol in _IP_IN_IP:
@@ -122,11 +122,11 @@ def _tunnel(packet: Record, data: Bytes, at: int, end: int) -> tuple[int, int]:
     if port in _VXLAN_PORTS and data[at] & 8:
         return _ETHERNET, at + 8
     if port == _GENEVE_PORT and data[at] >> 6 == 0:
-        return be16(data, at + 2), at + 8 + 4 * np.int64(data[at] & 63)
+        return be16(data, at + 2), at + 8 + 4 * i64(data[at] & 63)
     if port == _TZSP_PORT and be32(data, at) & ~0x10000 == 0x01000001:
         at += 4
         while at + 1 < end and data[at] != 1:  # tagged fields: 0 pads, 1 ends
-            at += 1 if data[at] == 0 else 2 + np.int64(data[at + 1])
+            at += 1 if data[at] == 0 else 2 + i64(data[at + 1])
         return _ETHERNET, at + 1
     return _DONE, at
 
@@ -144,7 +144,7 @@ def _transport(packet: Record, data: Bytes, at: int, end: int, stop: int) -> int
             packet.fragment = LATER_FRAGMENT  # Like one, it has no flags to go by.
             return end
         packet.seq, packet.digest, packet.flags = be32(data, at + 4), be32(data, at + 8), data[at + 13] & 63
-        at += max(20, 4 * np.int64(data[at + 12] >> 4))
+        at += max(20, 4 * i64(data[at + 12] >> 4))
     elif protocol in (UDP, ICMP, ICMPV6):
         at += 8
     packet.payload = max(0, stop - at)
@@ -173,7 +173,7 @@ def _ipv4(packet: Record, data: Bytes, at: int, end: int, wire_end: int) -> tupl
     """The header's size (0 if it is unsound) and the datagram's identification."""
     if at + 20 > end or data[at] >> 4 != 4:
         return 0, 0
-    size = 4 * np.int64(data[at] & 15)
+    size = 4 * i64(data[at] & 15)
     length = be16(data, at + 2) or wire_end - at  # Segmentation offload leaves the length at zero.
     if size < 20 or length < size:
         return 0, 0
@@ -188,19 +188,19 @@ def _ipv6(packet: Record, data: Bytes, start: int, end: int, wire_end: int) -> t
     """As `_ipv4`, with the extension headers counted in."""
     if start + 40 > end or data[start] >> 4 != 6:
         return 0, 0
-    protocol, at = np.int64(data[start + 6]), start + 40
+    protocol, at = i64(data[start + 6]), start + 40
     fragment = identification = 0
     while at + 8 <= end and fragment != LATER_FRAGMENT:
         if protocol in _IPV6_OPTIONS:
-            size = 8 + 8 * np.int64(data[at + 1])
+            size = 8 + 8 * i64(data[at + 1])
         elif protocol == _AUTHENTICATION:
-            size = 8 + 4 * np.int64(data[at + 1])
+            size = 8 + 4 * i64(data[at + 1])
         elif protocol == _IPV6_FRAGMENT:
             size, identification = 8, be32(data, at + 4)
             fragment = LATER_FRAGMENT if be16(data, at + 2) >> 3 else FIRST_FRAGMENT
         else:
             break
-        protocol, at = np.int64(data[at]), at + size
+        protocol, at = i64(data[at]), at + size
     _begin(packet, protocol, 40 + (be16(data, start + 4) or wire_end - start - 40), fragment)
     packet.src_hi, packet.src_lo = be64(data, start + 8), be64(data, start + 16)
     packet.dst_hi, packet.dst_lo = be64(data, start + 24), be64(data, start + 32)
@@ -245,7 +245,7 @@ def _decode(frame: Record, data: Bytes, packets: Records, index: int, datagrams:
             if packet.fragment and not datagram_key:
                 datagram_key = mix(mix(mix(packet.protocol, packet.src_lo), packet.dst_lo), identification)
             if packet.fragment == LATER_FRAGMENT:
-                datagram, length = datagrams[datagram_key % DATAGRAMS], np.int64(packet.length)
+                datagram, length = datagrams[datagram_key % DATAGRAMS], i64(packet.length)
                 if datagram.key == datagram_key:
                     packets[index] = datagram.first
                     ports = packet.src_port, packet.dst_port

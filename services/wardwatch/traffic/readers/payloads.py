@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.compiled import Bytes, be16, be32, be64, mix, part
+from wardwatch.traffic.compiled import Bytes, be16, be32, be64, i64, mix, part
 from wardwatch.traffic.records import App, Message, Record
 
 
@@ -69,7 +69,7 @@ def _mqtt(packet: Record, data: Bytes, at: int, end: int) -> None:
         size, shift, more = 0, 0, True
         at += 1
         while more and at < end and shift < 28:
-            size |= np.int64(data[at] & 0x7F) << shift
+            size |= i64(data[at] & 0x7F) << shift
             more = data[at] >= 0x80
             shift += 7
             at += 1
@@ -91,7 +91,7 @@ def _mqtt(packet: Record, data: Bytes, at: int, end: int) -> None:
                 return
             message, certain = Message.MQTT_CONNECT, True
         elif kind == _CONNACK and at + 2 <= end and data[at + 1] != 0:
-            message = Message.MQTT_BAD_LOGIN if np.int64(data[at + 1]) in _BAD_CREDENTIALS else Message.MQTT_REFUSAL
+            message = Message.MQTT_BAD_LOGIN if i64(data[at + 1]) in _BAD_CREDENTIALS else Message.MQTT_REFUSAL
         elif kind == _SUBSCRIBE and message != Message.MQTT_CONNECT:
             message = Message.MQTT_SUBSCRIBE
         at += size
@@ -138,7 +138,7 @@ def inspect_stream(packet: Record, data: Bytes, at: int, end: int) -> None:
         packet.app = App.DICOM
     elif (
         (word in _REFUSED_LOGINS and packet.src_port < 1024)
-        or (np.int64(packet.src_port) in _TELNET_PORTS and _holds(data, at, end, _TELNET_REFUSAL))
+        or (i64(packet.src_port) in _TELNET_PORTS and _holds(data, at, end, _TELNET_REFUSAL))
         or (at + 16 <= end and be32(data, at + 4) == _SMB2 and be32(data, at + 12) == _SMB_LOGON_FAILURE)
     ):
         packet.message = Message.LOGIN_FAILURE
@@ -157,7 +157,7 @@ def inspect_datagram(packet: Record, data: Bytes, at: int, end: int) -> None:
     if at + 8 <= end:
         digest = mix(digest, be64(data, end - 8))
     elif at < end:
-        digest = mix(digest, np.int64(data[at]) << 8 | np.int64(data[end - 1]))
+        digest = mix(digest, i64(data[at]) << 8 | i64(data[end - 1]))
     packet.digest = digest << 1 | 1
     if at + 12 <= end and data[at] >> 6 == 2:
         packet.seq = (be16(data, at + 10) | 1) << 16 | be16(data, at + 2)

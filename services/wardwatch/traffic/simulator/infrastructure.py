@@ -200,5 +200,5 @@ def local_processes(ward: Ward) -> None:
     peers = script.pick([(host, host), (host, host), tuple(ward.add(2))])
     if peers[0] is not host:
         starts = starts[0] + np.arange(min(count, 300)) / script.scale(1, 25)  # as passive FTP does
-    sessions = Sessions(script, starts, *peers, script.ephemeral(len(starts)))
+    sessions = Sessions(script, starts, peers[0], peers[1], script.ephemeral(len(starts)))
     sessions.say(Say(size=script.count(1, 1000), client=script.chance(0.5), pause=script.scale(1e-4, 0.05))).play()

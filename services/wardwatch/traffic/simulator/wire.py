@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.traffic.compiled import Bytes, be16, kernel, mix, part
+from wardwatch.traffic.compiled import Bytes, be16, i64, kernel, mix, part
 from wardwatch.traffic.readers.capture import read_capture
 from wardwatch.traffic.readers.headers import LINK_ETHERNET
 from wardwatch.traffic.readers.stats import ReadStats
@@ -23,7 +23,7 @@ _OFFSET_BITS = 0x1FFF
 @part
 def _put(out: Bytes, at: int, size: int, value: Any) -> None:
     for index in range(size):
-        out[at + index] = np.int64(value) >> 8 * (size - 1 - index) & 0xFF
+        out[at + index] = i64(value) >> 8 * (size - 1 - index) & 0xFF
 
 
 @part
@@ -31,7 +31,7 @@ def _checksum(out: Bytes, start: int, end: int, total: int) -> int:
     for at in range(start, end - 1, 2):
         total += be16(out, at)
     if (end - start) % 2:
-        total += np.int64(out[end - 1]) << 8
+        total += i64(out[end - 1]) << 8
     return 0xFFFF - (total % 0xFFFF or 0xFFFF)
 
 
@@ -56,27 +56,27 @@ def _write_arp(out: Bytes, at: int, line: Record) -> None:
 def _write_ip(out: Bytes, ip: int, end: int, line: Record, prefix: Bytes) -> None:
     header = _transport_size(line)
     length, at = header + line.size, ip + _IP
-    _put(out, ip, 8, 0x4500 << 48 | (_IP + length) << 32 | np.int64(line.fragment))
-    _put(out, ip + 8, 4, 64 << 24 | np.int64(line.protocol) << 16)
-    _put(out, ip + 12, 8, np.int64(line.src_ip) << 32 | np.int64(line.dst_ip))
+    _put(out, ip, 8, 0x4500 << 48 | (_IP + length) << 32 | i64(line.fragment))
+    _put(out, ip + 8, 4, 64 << 24 | i64(line.protocol) << 16)
+    _put(out, ip + 12, 8, i64(line.src_ip) << 32 | i64(line.dst_ip))
     _put(out, ip + 10, 2, _checksum(out, ip, at, 0))
-    filler = 0 if line.constant else mix(np.int64(line.time * 1e7), line.src_port)
+    filler = 0 if line.constant else mix(i64(line.time * 1e7), line.src_port)
     for index in range(end - at - header):
         out[at + header + index] = prefix[index] if index < len(prefix) else 97 + (filler >> index % 15 * 4 & 15)
     if not header:
         return
     if line.protocol == ICMP:
-        _put(out, at, 8, (np.int64(line.src_port) << 8 | np.int64(line.dst_port)) << 48)
+        _put(out, at, 8, (i64(line.src_port) << 8 | i64(line.dst_port)) << 48)
         _put(out, at + 2, 2, _checksum(out, at, end, 0))
         return
-    _put(out, at, 4, np.int64(line.src_port) << 16 | np.int64(line.dst_port))
+    _put(out, at, 4, i64(line.src_port) << 16 | i64(line.dst_port))
     if line.protocol == UDP:
         _put(out, at + 4, 4, length << 16)  # A checksum is optional.
         if line.seq:
             _put(out, at + 10, 2, line.seq)  # RTP's
         return
-    _put(out, at + 4, 8, np.int64(line.seq) << 32 | np.int64(line.ack))
-    _put(out, at + 12, 8, (0x5000 | np.int64(line.flags)) << 48 | 0xFFFF << 32)
+    _put(out, at + 4, 8, i64(line.seq) << 32 | i64(line.ack))
+    _put(out, at + 12, 8, (0x5000 | i64(line.flags)) << 48 | 0xFFFF << 32)
     _put(out, at + 16, 2, _checksum(out, ip + 12, end, TCP + length))
 
 
@@ -85,7 +85,7 @@ def _write(lines: Records, start: int, snap: int, prefixes: Bytes, bounds: Recor
     at = 0
     for line in lines:
         size = _ETHERNET + (_ARP if line.protocol == ARP else _IP + _transport_size(line) + line.size)
-        micros, frame = np.int64(line.time * 1e6), at + _RECORD
+        micros, frame = i64(line.time * 1e6), at + _RECORD
         _put(out, at, 8, (start + micros // 10**6) << 32 | micros % 10**6)
         _put(out, at + 8, 8, min(size, snap) << 32 | size)
         _put(out, frame, 6, line.dst_mac)
