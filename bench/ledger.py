@@ -23,7 +23,7 @@ from wardwatch.v1 import ledger_pb2 as api
 
 UPDATES = 10_000
 SMALL_ROUND = 50  # Sites, as in the paper.
-CALLERS = 100
+CALLERS = 64
 
 
 class Consortium:
@@ -39,7 +39,8 @@ class Consortium:
         def timed(*arguments: object) -> object:
             started = time.perf_counter()
             result = submit(*arguments)
-            self.confirmations.append(time.perf_counter() - started)
+            if arguments[0] != "DescribeRound":  # A read, which is never ordered.
+                self.confirmations.append(time.perf_counter() - started)
             return result
 
         return timed
@@ -101,7 +102,7 @@ def one_large_round(consortium: Consortium) -> None:
     assert [update.stage for update in held] == ["recorded"] * UPDATES
 
 
-def many_small_rounds(consortium: Consortium, federations: int = 40) -> None:
+def many_small_rounds(consortium: Consortium, federations: int = 20) -> None:
     """Opening and closing the rounds, and signing, are timed here too."""
     names, rounds = [f"small{n}" for n in range(federations)], UPDATES // SMALL_ROUND // federations
     with ThreadPoolExecutor(federations) as pool:

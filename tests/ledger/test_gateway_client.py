@@ -48,6 +48,16 @@ def test_conflicts_and_a_lagging_endorser_are_retried_as_new_transactions(peer):
     assert (len({proposal.transaction_id for proposal in peer.proposals}), len(peer.submitted)) == (5, 3)
 
 
+def test_the_last_endorsers_are_asked_again_until_they_are_away_or_no_longer_enough(peer):
+    peer.backend.submit("AnchorBatch", {})
+    peer.failures = [("Org2", "connection refused")]
+    peer.backend.submit("AnchorBatch", {})
+    peer.codes = ["ENDORSEMENT_POLICY_FAILURE"]
+    peer.backend.submit("AnchorBatch", {})
+    both = ["Org1", "Org2"]
+    assert [proposal.endorsing_organizations for proposal in peer.proposals] == [[], both, [], both, []]
+
+
 def test_retrying_has_an_end(peer, monkeypatch):
     monkeypatch.setattr(fabric, "RETRY_SECONDS", 0.1)
     peer.codes = 1000 * ["MVCC_READ_CONFLICT"]
@@ -61,7 +71,15 @@ def test_a_transaction_that_was_ordered_but_is_invalid_is_no_success(peer):
         peer.backend.submit("AnchorBatch", {})
 
 
-def test_the_contracts_refusal_is_told_apart_from_an_outage(peer):
+def test_a_refusal_by_our_own_lagging_peer_is_not_final(peer, monkeypatch):
+    for lag in (60, 0):  # First with no other endorser known, then with one that did not refuse.
+        monkeypatch.setattr(fabric, "LAG_SECONDS", lag)
+        peer.failures = [("Org1", "chaincode response 404, no such round")]
+        assert peer.backend.submit("AnchorBatch", {})
+
+
+def test_the_contracts_refusal_is_told_apart_from_an_outage(peer, monkeypatch):
+    monkeypatch.setattr(fabric, "LAG_SECONDS", 0)
     peer.failures = [("Org1", "chaincode response 403, only Org2 can"), ("Org2", "connection refused")]
     with pytest.raises(DeniedError, match=r"^only Org2 can$"):
         peer.backend.submit("AnchorBatch", {})

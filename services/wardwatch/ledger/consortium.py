@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any, Literal
 
 from prometheus_client import Counter
@@ -24,7 +25,7 @@ SHAPES: dict[Step, type[Contributor]] = {
 }
 # A transaction is sent once it has this many updates. Submissions cost a signature check each, so they go in smaller
 # batches, which confirm sooner.
-BATCH: dict[Step, int] = {"UpdateSubmission": 200, "ValidateUpdate": 600, "RecordUpdate": 600}
+BATCH: dict[Step, int] = {"UpdateSubmission": 100, "ValidateUpdate": 600, "RecordUpdate": 600}
 VERDICTS = Counter("wardwatch_ledger_updates", "Updates judged by the contract", ["step", "verdict"])
 
 Update = dict[str, Any]
@@ -36,6 +37,7 @@ class Consortium:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._workers = ThreadPoolExecutor(IN_FLIGHT, "ledger")
+        self._expected_sites = lru_cache(1024)(self._read_expected_sites)  # A round's size never changes.
         self._lock = threading.Lock()
         self._waiting: dict[tuple[str, int], Queue] = {}
 
@@ -88,8 +90,12 @@ class Consortium:
                 self._waiting[round_] = [call for call in queue if call[0] != queue[0][0]]
             return [call for call in queue if call[0] == queue[0][0]]
 
+    def _read_expected_sites(self, **round_: Any) -> int:
+        """Submitted, though it writes nothing, because our own peer alone may not have seen the round open yet."""
+        return int(self._backend.submit("DescribeRound", round_)["sites"])
+
     def _judge_all(self, step: Step, round_: dict[str, Any], updates: list[Update]) -> Verdicts:
-        expected = self._backend.evaluate("DescribeRound", round_)["sites"]
+        expected = self._expected_sites(**round_)
         verdicts: Verdicts = [Refusal.MALFORMED] * len(updates)
         shards = defaultdict(list)
         for index, given in enumerate(updates):

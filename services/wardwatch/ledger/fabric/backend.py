@@ -20,12 +20,13 @@ from wardwatch.ledger.fabric import blocks
 from wardwatch.ledger.fabric.gateway import Gateway, GatewayError
 from wardwatch.ledger.fabric.identity import Identity, load_pair
 from wardwatch.ledger.settings import FabricSettings
-from wardwatch.runtime.errors import UnavailableError
+from wardwatch.runtime.errors import RefusalError, UnavailableError
 from wardwatch_chaincode.fields import canonical
 from wardwatch_chaincode.transaction import Status
 from wardwatch_models.errors import InputError
 
 RETRY_SECONDS = 20.0  # How long a call keeps trying against conflicting writes or an endorser that lags.
+LAG_SECONDS = 1.0  # How long a refusal is doubted when only our own peer was asked.
 CONFLICTS = ("MVCC_READ_CONFLICT", "PHANTOM_READ_CONFLICT")
 REFUSAL = re.compile(rf"chaincode response ({'|'.join(str(status.value) for status in Status)}), (.*)", re.DOTALL)
 DISAGREEMENT = "ProposalResponsePayloads do not match"
@@ -35,6 +36,10 @@ OPTIONS = (
     ("grpc.enable_http_proxy", 0),
 )
 RETRIES = Counter("wardwatch_ledger_retries", "Transactions made again after a conflict or a lagging endorser")
+
+
+class _TryAgainError(Exception):
+    """The transaction had no effect, and a new one may well succeed."""
 
 
 def _connect(settings: FabricSettings) -> tuple[grpc.Channel, bytes]:
@@ -57,6 +62,7 @@ class FabricBackend:
     def __init__(self, settings: FabricSettings) -> None:
         self.organisation, self.chaincode = settings.fabric_msp_id, settings.fabric_chaincode
         self._channel, self._id = settings.fabric_channel.encode(), ""
+        self._endorsers: list[str] = []
         identity = Identity(settings.fabric_msp_id, settings.fabric_certificate, settings.fabric_key)
         self._connection, tls_hash = _connect(settings)
         self._gateway = Gateway(self._connection, identity, settings.fabric_channel, tls_hash)
@@ -66,27 +72,13 @@ class FabricBackend:
         return self._id
 
     def submit(self, function: str, arguments: dict[str, Any]) -> Any:
-        deadline, pause = time.monotonic() + RETRY_SECONDS, 0.05
+        started, pause = time.monotonic(), 0.05
         while True:
-            proposal = self._gateway.propose(self.chaincode, function.encode(), canonical(arguments))
             try:
-                envelope = self._gateway.endorse(proposal)
-            except GatewayError as error:
-                self._raise_own_refusal(error)
-                # Another organisation's peer that is a block behind answers differently, or refuses.
-                if not any(DISAGREEMENT in said or REFUSAL.search(said) for _, said in error.details):
-                    raise
-                problem = str(error)
-            else:
-                endorsed = blocks.Endorsed.inside(Payload.FromString(envelope.payload))
-                code = self._gateway.commit(proposal, envelope) if endorsed.writes_anything() else "VALID"
-                if code == "VALID":
-                    return json.loads(endorsed.action.response.payload)
-                problem = f"Fabric: transaction {proposal.transaction} is invalid: {code}"
-                if code not in CONFLICTS:
-                    raise UnavailableError(problem)
-            if time.monotonic() > deadline:
-                raise UnavailableError(problem)
+                return self._attempt(function.encode(), canonical(arguments), time.monotonic() < started + LAG_SECONDS)
+            except _TryAgainError as error:
+                if time.monotonic() > started + RETRY_SECONDS:
+                    raise UnavailableError(str(error)) from None
             RETRIES.inc()
             time.sleep(random.uniform(0, pause))
             pause = min(2 * pause, 1.0)
@@ -96,8 +88,7 @@ class FabricBackend:
         try:
             return json.loads(self._gateway.evaluate(proposal))
         except GatewayError as error:
-            self._raise_own_refusal(error)
-            raise
+            raise self._own_refusal(error) or error from None
 
     def height(self) -> int:
         return int(BlockchainInfo.FromString(self._query("GetChainInfo")).height)
@@ -117,6 +108,33 @@ class FabricBackend:
     def close(self) -> None:
         self._connection.close()
 
+    def _attempt(self, function: bytes, arguments: bytes, early: bool) -> Any:
+        """Asks the organisations that were enough last time, which is faster. If that fails the peer chooses anew."""
+        proposal, chosen = self._gateway.propose(self.chaincode, function, arguments), self._endorsers
+        try:
+            envelope = self._gateway.endorse(proposal, chosen)
+        except GatewayError as error:
+            if refusal := self._own_refusal(error):
+                # Our peer may be a block behind: it is if another endorsed, and with no other to ask, time will tell.
+                doubted = set(chosen) - dict(error.details).keys() if len(chosen) > 1 else early
+                raise _TryAgainError(str(error)) if doubted else refusal from None
+            self._endorsers = []
+            # Another organisation's peer that is a block behind answers differently, or refuses.
+            if chosen or any(DISAGREEMENT in said or REFUSAL.search(said) for _, said in error.details):
+                raise _TryAgainError(str(error)) from None
+            raise
+        endorsed = blocks.Endorsed.inside(Payload.FromString(envelope.payload))
+        code = self._gateway.commit(proposal, envelope) if endorsed.writes_anything() else "VALID"
+        if code == "VALID":
+            # A call that writes nothing is not validated, so our own peer must always be among those who answer.
+            self._endorsers = sorted({self.organisation, *endorsed.organisations()})
+            return json.loads(endorsed.action.response.payload)
+        problem = f"Fabric: transaction {proposal.transaction} is invalid: {code}"
+        if code in CONFLICTS:
+            raise _TryAgainError(problem)
+        self._endorsers = []
+        raise _TryAgainError(problem) if chosen else UnavailableError(problem)
+
     def _block(self, number: int) -> Block:
         return Block.FromString(self._query("GetBlockByNumber", str(number)))
 
@@ -125,7 +143,8 @@ class FabricBackend:
         proposal = self._gateway.propose("qscc", function.encode(), self._channel, *map(str.encode, arguments))
         return self._gateway.evaluate(proposal)
 
-    def _raise_own_refusal(self, error: GatewayError) -> None:
+    def _own_refusal(self, error: GatewayError) -> RefusalError | None:
         for organisation, said in error.details:
             if organisation == self.organisation and (refusal := REFUSAL.search(said)):
-                raise ERROR_OF_STATUS[Status(int(refusal[1]))](refusal[2]) from None
+                return ERROR_OF_STATUS[Status(int(refusal[1]))](refusal[2])
+        return None

@@ -25,13 +25,21 @@ class Endorsed(NamedTuple):
 
     call: ChaincodeInvocationSpec
     action: ChaincodeAction
+    endorsers: list[bytes]
 
     @classmethod
     def inside(cls, payload: common.Payload) -> "Endorsed":
         body = ChaincodeActionPayload.FromString(Transaction.FromString(payload.data).actions[0].payload)
         proposal = ChaincodeProposalPayload.FromString(body.chaincode_proposal_payload)
         response = ProposalResponsePayload.FromString(body.action.proposal_response_payload)
-        return cls(ChaincodeInvocationSpec.FromString(proposal.input), ChaincodeAction.FromString(response.extension))
+        call, action = (
+            ChaincodeInvocationSpec.FromString(proposal.input),
+            ChaincodeAction.FromString(response.extension),
+        )
+        return cls(call, action, [endorsement.endorser for endorsement in body.action.endorsements])
+
+    def organisations(self) -> list[str]:
+        return sorted({SerializedIdentity.FromString(endorser).mspid for endorser in self.endorsers})
 
     def writes_anything(self) -> bool:
         return any(
@@ -85,7 +93,7 @@ def _transaction(envelope: bytes, code: int) -> dict[str, Any] | None:
         header = common.ChannelHeader.FromString(payload.header.channel_header)
         if header.type != common.ENDORSER_TRANSACTION:
             return None
-        call, action = Endorsed.inside(payload)
+        call, action, _ = Endorsed.inside(payload)
         function, *arguments = call.chaincode_spec.input.args
         event = ChaincodeEvent.FromString(action.events)
         return {

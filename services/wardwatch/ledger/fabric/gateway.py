@@ -1,6 +1,6 @@
 """A client of the Gateway and Deliver services of a Fabric peer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -63,8 +63,11 @@ class Gateway:
         with _stage("evaluate") as timeout:
             return bytes(self._gateway.Evaluate(request, timeout=timeout).result.payload)
 
-    def endorse(self, proposal: Proposal) -> common.Envelope:
-        request = api.EndorseRequest(proposed_transaction=proposal.signed, **self._about(proposal))
+    def endorse(self, proposal: Proposal, organisations: Sequence[str] = ()) -> common.Envelope:
+        """Named organisations are asked at once. Otherwise the peer runs the call first, to find out whom to ask."""
+        request = api.EndorseRequest(
+            proposed_transaction=proposal.signed, endorsing_organizations=organisations, **self._about(proposal)
+        )
         with _stage("endorse") as timeout:
             return self._gateway.Endorse(request, timeout=timeout).prepared_transaction
 
