@@ -65,10 +65,19 @@ def test_a_cut_off_capture_gives_results_and_says_so(wardwatch, capture):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["missing"], ["."], ["empty"], ["foreign"], ["scan.pcap", "--model", "foreign"],
-     ["scan.pcap", "--report", "scan.pcap"], ["scan.pcap", "--stats", "no/folder"], ["scan.pcap", "--format", "xml"], []],
+    [
+        ["missing"],
+        ["."],
+        ["empty"],
+        ["foreign"],
+        ["scan.pcap", "--model", "foreign"],
+        ["scan.pcap", "--report", "scan.pcap"],
+        ["scan.pcap", "--stats", "no/folder"],
+        ["scan.pcap", "--format", "xml"],
+        [],
+    ],
     ids=" ".join,
-)  # fmt: skip
+)
 def test_bad_input_gets_one_line(wardwatch, capture, tmp_path, arguments):
     (tmp_path / "empty").touch()
     (tmp_path / "foreign").write_bytes(b"%PDF-1.7\n\x00\x80\xff" * 20)

@@ -1,6 +1,7 @@
 """How the per-packet and per-flow loops are compiled, and the hash that they share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -9,6 +10,7 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bytes: TypeAlias = np.ndarray[Any, np.dtype[np.uint8]]
 i64: Any = np.int64  # Widens a byte or a field before arithmetic, and reads an address half as signed.
+_compiler: Any = partial(numba.njit, error_model="numpy", _nrt=False)
 
 
 def kernel(function: Function) -> Function:
@@ -16,18 +18,17 @@ def kernel(function: Function) -> Function:
 
     Without reference counting, passing an array to another kernel is free. Callers own every buffer.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    return cast(Function, _compiler(cache=True, nogil=True)(function))
 
 
 def part(function: Function) -> Function:
     """Compile a function that only kernels call. Their cached code includes it."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, _compiler(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)(function))
 
 
 def accessor(function: Function) -> Function:
     """A `part` that returns a record. It is inlined early, since a call would return a copy."""
-    return cast(Function, numba.njit(error_model="numpy", inline="always", _nrt=False)(function))
+    return cast(Function, _compiler(inline="always")(function))
 
 
 @part

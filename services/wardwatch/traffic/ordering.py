@@ -76,12 +76,11 @@ def merge(sources: Iterable[tuple[int, Opener]]) -> Iterator[Records]:
     streams: list[Iterator[Records]] = []
     heads: list[Records] = []
     while waiting or streams:
-        horizon = min((head["time"][-1] for head in heads), default=None)
-        if waiting and (horizon is None or waiting[0][0] <= min(head["time"][0] for head in heads)):
+        if waiting and all(waiting[0][0] <= head["time"][0] for head in heads):
             streams.append(filter(len, waiting.pop(0)[1]()))
             heads.append(np.zeros(0))
         else:
-            due, heads = _cut(heads, min(horizon, waiting[0][0]) if waiting else horizon)
+            due, heads = _cut(heads, min([head["time"][-1] for head in heads] + [start for start, _ in waiting[:1]]))
             yield _sorted(due)
         refilled = [(s, head if len(head) else next(s, None)) for s, head in zip(streams, heads, strict=True)]
         streams = [stream for stream, head in refilled if head is not None]
