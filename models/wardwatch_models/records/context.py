@@ -7,7 +7,7 @@ import numpy as np
 
 from wardwatch_models.schema import Feature, Floats
 
-REACH = 64
+REACH = 32
 _WINDOWS = (2, 4, 16)  # rows, this one included; powers of two
 _MOSTLY = 0.8  # a feature that holds one value this often is treated as a mark of events
 
@@ -32,7 +32,7 @@ class Context:
         extremes = [f"{extreme} of the last {rows} rows" for rows in self.windows for extreme in ("lowest", "highest")]
         return [
             *(Feature(f"{base[at].name} ({extreme})", base[at].group) for extreme in extremes for at in self.varying),
-            *(Feature(f"{base[at].name} (rows since unusual)", base[at].group) for at in self.events),
+            *(Feature(f"{base[at].name} (rows since unusual / {self.reach})", base[at].group) for at in self.events),
         ]
 
     def columns(self, x: Floats) -> list[Floats]:
@@ -50,7 +50,8 @@ class Context:
         while width < self.reach:
             np.minimum(since[width:], since[:-width] + np.uint8(width), out=since[width:])
             width *= 2
-        return [*blocks, since.astype(np.float32)]
+        # As a share of the reach, which the detectors' logarithm leaves nearly linear.
+        return [*blocks, since / np.float32(self.reach)]
 
 
 def _widened(combine: np.ufunc, values: Floats, width: int) -> Floats:

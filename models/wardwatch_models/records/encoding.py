@@ -83,7 +83,7 @@ class Encoding:
         x = np.empty((frame.height, self.width), np.float32)
         count = len(self.numbers)
         if count:
-            cells = frame[list(self.numbers)]
+            cells = pl.DataFrame([frame.get_column(name) for name in self.numbers])
             with np.errstate(over="ignore"):
                 x[:, :count] = cells.to_numpy()
             values = x[:, :count]

@@ -14,12 +14,14 @@ _PERSON = "(patient|subject|person|participant)"
 _NAMES = {
     "identity": (
         rf"(.* )?(id|uid|uuid|guid|mac|addr|address|mrn|serial|hostname|username)|{_ENDS} ?(ip|mac|addr|host)"
+        r"|id (orig|resp) h"
         rf"|({_PERSON}|device|user|host|session|capture|file|flow|record|serial|sensor|bed) ?(id|name|no|number)"
         rf"|{_PERSON}|(.* )?(ip|eth) (src|dst)( host)?"
     ),
     "clock": (
         r"(.* )?(timestamp|time stamp|ts|date|datetime|epoch)|(s|l)?time|hour|day|weekday|month|(first|last) seen"
-        r"|(start|end|stop|capture|event|frame|unix|record|arrival) ?time|(.* )?time (relative|epoch)|(.* )at"
+        r"|(start|end|stop|capture|event|frame|unix|record|arrival) ?time|(.* )?time (relative|epoch)"
+        r"|(created|updated|recorded|seen) at"
     ),
     "counter": (
         r"no|nr|row|line|idx|index|unnamed \d+|(.* )?(seq|seq raw|ack raw|stream)"

@@ -59,6 +59,8 @@ class Training:
             raise InputError("two features have the same name")
         if unknown := set(self.settings.tree_features or ()) - set(self.schema.names):
             raise InputError(f"tree_features names {min(unknown)!r}, which is not a feature")
+        if groups is not None and np.shape(groups) != self.raw.y.shape:
+            raise InputError("groups must hold one value for each row")
         self.places = positions(self.raw.y, None if groups is None else np.asarray(groups), seed)
         self.validation = self.places >= 1 - self.settings.validation
 
@@ -115,6 +117,7 @@ class Training:
         )
         if judged.any():
             metrics["validation"] = summary(self.raw.y[judged], probabilities.argmax(axis=1), self.classes)
+        if self.validation.any():
             alone = outputs[PROBABILITIES][self.validation].argmax(axis=1)
             metrics["validation_detector"] = summary(self.raw.y[self.validation], alone, self.classes)
 
