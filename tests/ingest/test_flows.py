@@ -129,6 +129,7 @@ def test_a_stalled_service_stops_reading_and_then_catches_up(services, admin):
         for sequence in range(1, 41):
             taken.append(sequence)
             yield pb.SendFlowsRequest(batch={"sequence": sequence, "columns": columns})
+            yield pb.SendFlowsRequest(poll={"checkpoint": sequence == 1})
 
     stalled = threading.Event()
     responses = admin.stub(API).SendFlows(heedless())
@@ -139,4 +140,4 @@ def test_a_stalled_service_stops_reading_and_then_catches_up(services, admin):
         until(lambda: taken)
         time.sleep(1)
         assert len(taken) < 10
-    assert [response.stored for response in responses] == list(range(1, 41))
+    assert {response.stored for response in responses} == set(range(1, 41))

@@ -28,7 +28,7 @@ from wardwatch_models.parallel import cores
 
 END_OF_TIME = 1 << 64
 CHECKPOINT_SHARE = 0.05  # of a stream's time, at most, however large its state
-HEARD_SECONDS = 10  # between notes that a quiet stream is alive
+HEARD_SECONDS = 20  # between notes that a stream without incidents is alive
 
 FLOWS = Counter("wardwatch_flows", "Flows judged")
 REPEATS = Counter("wardwatch_repeated_batches", "Batches ignored because their number had been seen")
@@ -88,7 +88,11 @@ class _Session:
         self._sightings.push(flows)
         found = self._timeline.judge(self._timeline.arrange(flows, self._ordered), model, complete_before)
         lease.stored = batch.sequence
-        self._commit(found)
+        if found:
+            self._commit(found)
+        else:  # Nothing to store, so no wait for the disk: the sensor keeps the batch until a checkpoint anyway.
+            with self._database.read() as connection:
+                lease.check(connection)
         self._is_whole = True
         FLOWS.inc(len(flows))
         DROPPED.labels(lease.site, lease.sensor).inc(batch.dropped_packets)
