@@ -1,5 +1,6 @@
 """The contract on its own. tests/ledger runs its rules through each back end."""
 
+import base64
 import json
 
 import pytest
@@ -80,6 +81,18 @@ def test_an_agreement_lasts_until_its_second_by_the_transactions_clock():
     state, batch = open_round(), ROUND | {"updates": [signed("Org1", "f", 1, "north")]}
     assert state.call("UpdateSubmission", batch, time=200) == {"refused": [[0, "agreement_ended"]]}
     assert state.call("UpdateSubmission", batch, time=199) == {"refused": []}
+
+
+def test_a_key_for_which_anyone_can_sign_gets_no_update_through():
+    state, neutral_point = open_round(), b"\1" + bytes(31)
+    state.call(
+        "RegisterSites", {"organisation": "Org1", "sites": [{"site": "weak", "public_key": neutral_point.hex()}]}
+    )
+    state.call(
+        "SignAgreement", {"organisation": "Org1", "federation": "f", "sites": ["weak"], "terms": TERMS, "until": 200}
+    )
+    update = signed("Org1", "f", 1, "weak") | {"signature": base64.b64encode(neutral_point + bytes(32)).decode()}
+    assert state.call("UpdateSubmission", ROUND | {"updates": [update]}) == {"refused": [[0, "bad_signature"]]}
 
 
 def test_a_full_shard_refuses_only_newcomers(monkeypatch):

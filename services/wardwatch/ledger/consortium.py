@@ -25,7 +25,7 @@ SHAPES: dict[Step, type[Contributor]] = {
 }
 # A transaction is sent once it has this many updates. Submissions cost a signature check each, so they go in smaller
 # batches, which confirm sooner.
-BATCH: dict[Step, int] = {"UpdateSubmission": 100, "ValidateUpdate": 600, "RecordUpdate": 600}
+BATCH: dict[Step, int] = {"UpdateSubmission": 200, "ValidateUpdate": 600, "RecordUpdate": 600}
 VERDICTS = Counter("wardwatch_ledger_updates", "Updates judged by the contract", ["step", "verdict"])
 
 Update = dict[str, Any]

@@ -4,7 +4,7 @@ ORDERER_ORGANISATION = "Orderers"
 ORGANISATIONS = ("Org1", "Org2")
 CHANNEL = CHAINCODE = "wardwatch"
 LOOPBACK = "127.0.0.1"
-BATCH_TIMEOUT = "100ms"
+BATCH_TIMEOUT = "200ms"
 
 # The least that a peer needs in order to use a `ccaas` package. Fabric's releases carry a fuller builder.
 BUILDER = {
