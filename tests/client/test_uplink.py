@@ -8,7 +8,7 @@ from tests.outside.traffic import cut, scanned, ward
 from tests.outside.waiting import until
 from wardwatch.client.spool import Spool
 from wardwatch.client.uplink import Uplink
-from wardwatch.ingest import flows as ingest_flows
+from wardwatch.ingest import session
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def services(tmp_path):
 def test_a_full_spool_holds_the_reader_back_until_the_services_return(services, tmp_path, caplog):
     client, batches = services.client(), cut(ward(), 30)
     services.stop()
-    judged = ingest_flows.FLOWS._value.get()
+    judged = session.FLOWS._value.get()
     with (
         closing(Spool(tmp_path / "spool.db", ward().nbytes // 5)) as spool,
         Uplink(client, "ward", spool, ordered=True) as uplink,
@@ -36,7 +36,7 @@ def test_a_full_spool_holds_the_reader_back_until_the_services_return(services, 
         assert uplink.drain()
         assert spool.size == 0
     assert list(client.incidents()) == scanned(client.site)
-    assert ingest_flows.FLOWS._value.get() - judged == len(ward())
+    assert session.FLOWS._value.get() - judged == len(ward())
 
 
 def test_a_sensor_that_restarts_sends_what_it_had_spooled(services, tmp_path):

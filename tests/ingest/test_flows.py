@@ -70,7 +70,7 @@ def test_a_new_holder_fences_the_old_one_and_replays_without_new_revisions(servi
     before, second = events(services), Call(admin)
     assert second.opened.checkpoint == 3
     with pytest.raises(AbortedError, match="taken this stream over"):
-        first.send(10, batches[9])
+        first.checkpoint()
     for sequence, flows in enumerate(batches[:9], 1):
         second.send(sequence, flows)
     assert events(services) == before

@@ -1,134 +1,36 @@
 """Takes a stream of flows, and acknowledges each batch once its results are stored."""
 
-import logging
 import random
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from opentelemetry.trace import SpanKind
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Gauge
 
-from wardwatch.ingest import leases, views
-from wardwatch.ingest.batches import flows_of, nanoseconds
 from wardwatch.ingest.models import Models
+from wardwatch.ingest.session import Session
 from wardwatch.ingest.stages import Stages
-from wardwatch.ingest.timeline import Timeline
-from wardwatch.knowledge.sightings import Sightings
-from wardwatch.runtime import outbox
+from wardwatch.ingest.turns import Turns
 from wardwatch.runtime.access import Call, Places, allow
-from wardwatch.runtime.errors import PreconditionError, RefusalError, UnavailableError
+from wardwatch.runtime.errors import RefusalError, UnavailableError
 from wardwatch.runtime.identity import Role
 from wardwatch.runtime.service import Runtime
-from wardwatch.runtime.telemetry import span
 from wardwatch.v1 import flows_pb2 as pb
 from wardwatch_models.errors import InputError
-from wardwatch_models.parallel import cores
 
-END_OF_TIME = 1 << 64
-CHECKPOINT_SHARE = 0.05  # of a stream's time, at most, however large its state
-HEARD_SECONDS = 20  # between notes that a stream without incidents is alive
-
-FLOWS = Counter("wardwatch_flows", "Flows judged")
-REPEATS = Counter("wardwatch_repeated_batches", "Batches ignored because their number had been seen")
-DROPPED = Counter("wardwatch_sensor_dropped_packets", "Packets that sensors' kernels dropped", ["site", "sensor"])
+LIGHT_FLOWS = 4096
 STREAMS = Gauge("wardwatch_streams", "Open streams of flows")
-BATCH_SECONDS = Histogram("wardwatch_batch_seconds", "From a batch's turn to its results being stored")
-CHECKPOINT_SECONDS = Histogram("wardwatch_checkpoint_seconds", "Time taken to store a checkpoint")
-log = logging.getLogger(__name__)
 
 
-class _Session:
-    """One call's hold on a stream."""
-
-    def __init__(self, runtime: Runtime, stages: Stages, models: Models, call: Call, opening: pb.OpenStream) -> None:
-        self._database, self._settings, self._stages, self._models = runtime.database, runtime.settings, stages, models
-        with self._database.write() as connection:
-            self._lease, checkpoint = leases.acquire(connection, call.caller, opening)
-        self._ordered = opening.ordered
-        self._timeline = Timeline(self._lease.site, stages, checkpoint)
-        self._sightings = Sightings(self._settings.networks)
-        self._model = ""
-        self._is_whole = True
-        self._heard = time.monotonic()
-        self._due = self._heard + self._settings.checkpoint_seconds * random.uniform(0.1, 1)  # not all streams at once
-
-    def status(self) -> pb.SendFlowsResponse:
-        lease = self._lease
-        return pb.SendFlowsResponse(stored=lease.stored, checkpoint=lease.checkpoint, finished=lease.finished)
-
-    def handle(self, request: pb.SendFlowsRequest) -> None:
-        if request.HasField("batch"):
-            parent = {"traceparent": request.batch.traceparent} if request.batch.traceparent else None
-            with span("ingest", "judge batch", parent, SpanKind.CONSUMER), BATCH_SECONDS.time():
-                self._take(request.batch)
-        elif not request.HasField("poll"):
-            raise InputError("step: after `open`, send `batch` or `poll`")
-        if request.poll.checkpoint or time.monotonic() > self._due:
-            self.checkpoint()
-        if time.monotonic() > self._heard + HEARD_SECONDS:
-            self._commit([])
-
-    def _take(self, batch: pb.FlowBatch) -> None:
-        lease = self._lease
-        if 0 < batch.sequence <= lease.stored:
-            REPEATS.inc()
-            return
-        if lease.finished:
-            raise PreconditionError(f"batch.sequence: this stream ended with batch {lease.stored}")
-        if batch.sequence != lease.stored + 1:
-            raise InputError(f"batch.sequence: expected {lease.stored + 1}, not {batch.sequence}")
-        flows = flows_of(batch)
-        complete_before = END_OF_TIME if batch.last else nanoseconds(batch.complete_before, "batch.complete_before")
-        model = self._models.for_traffic(lease.site)
-        if self._model not in ("", model.bundle.id):
-            self.checkpoint()  # so that no replay has the new bundle judge what the old one has judged
-        self._model, self._is_whole = model.bundle.id, False
-        self._sightings.push(flows)
-        found = self._timeline.judge(self._timeline.arrange(flows, self._ordered), model, complete_before)
-        lease.stored = batch.sequence
-        if found:
-            self._commit(found)
-        else:  # Nothing to store, so no wait for the disk: the sensor keeps the batch until a checkpoint anyway.
-            with self._database.read() as connection:
-                lease.check(connection)
-        self._is_whole = True
-        FLOWS.inc(len(flows))
-        DROPPED.labels(lease.site, lease.sensor).inc(batch.dropped_packets)
-        log.debug("stored a batch", extra={"sensor": lease.sensor, "sequence": lease.stored, "flows": len(flows)})
-        if batch.last:
-            lease.finished = True
-            self.checkpoint()
-
-    def _commit(self, found: list[tuple[str, dict[str, object]]]) -> None:
-        with self._database.write() as connection:
-            if found:
-                outbox.lock(connection)
-            self._lease.renew(connection)
-            for subject, incident in found:
-                views.store(connection, self._lease, self._timeline.step, subject, incident)
-        self._heard = time.monotonic()
-
-    def checkpoint(self) -> None:
-        if not self._is_whole or self._lease.checkpoint == self._lease.stored:
-            return
-        self._is_whole, started = False, time.thread_time()
-        with span("ingest", "checkpoint"), CHECKPOINT_SECONDS.time():
-            self._stages.observe(self._lease.site, self._sightings.take())
-            state = b"" if self._lease.finished else self._timeline.to_bytes()
-            with self._database.write() as connection:
-                self._lease.keep(connection, state)
-        pause = max(self._settings.checkpoint_seconds, (time.thread_time() - started) / CHECKPOINT_SHARE)
-        self._is_whole, self._due = True, time.monotonic() + pause
+def _is_light(batch: pb.FlowBatch) -> bool:
+    return not batch.flows and all(len(column.values) <= 8 * LIGHT_FLOWS for column in batch.columns[:1])
 
 
 class Flows:
-    def __init__(self, runtime: Runtime, stages: Stages, models: Models) -> None:
+    def __init__(self, runtime: Runtime, stages: Stages, models: Models, turns: Turns) -> None:
         self._runtime, self._stages, self._models = runtime, stages, models
         self._places = Places(runtime.settings.max_streams, "streams")
-        # A stream reads its next batch only after its turn, so overload travels back to the sensor's spool.
-        self._turns = threading.Semaphore(2 * cores())
+        self._turns = turns
 
     @allow(Role.SENSOR, Role.ADMIN)
     def SendFlows(self, requests: Iterator[pb.SendFlowsRequest], call: Call) -> Iterator[pb.SendFlowsResponse]:
@@ -139,20 +41,22 @@ class Flows:
         first = next(requests, None)
         if first is None or not first.HasField("open"):
             raise InputError("open: a stream begins with it")
-        with self._turns:
-            session = _Session(self._runtime, self._stages, self._models, call, first.open)
+        session = self._turns.take(Session, self._runtime, self._stages, self._models, call, first.open)
         end = time.monotonic() + self._runtime.settings.stream_seconds * random.uniform(0.9, 1.1)
         try:
             yield session.status()
             for request in requests:
                 leaving = call.stopping.is_set() or time.monotonic() > end
-                with self._turns:
-                    session.handle(request)
-                    if leaving:
-                        session.checkpoint()
+                if request.HasField("batch"):
+                    self._turns.take(session.judge, request.batch, light=_is_light(request.batch))
+                elif not request.HasField("poll"):
+                    raise InputError("step: after `open`, send `batch` or `poll`")
+                if leaving or request.poll.checkpoint or session.is_due():
+                    self._turns.take(session.checkpoint)
+                session.stay_heard()
                 yield session.status()
                 if leaving:
                     raise UnavailableError("this call has had its time; call again and go on from the checkpoint")
         finally:
-            with suppress(RefusalError), self._turns:  # It only shortens the next holder's replay.
-                session.checkpoint()
+            with suppress(RefusalError):  # It only shortens the next holder's replay.
+                self._turns.take(session.checkpoint)

@@ -18,8 +18,6 @@ from wardwatch_models.errors import InputError
 MAX_NAME = 200
 MAX_UNFINISHED = 1000  # streams of one sensor, each of which keeps a checkpoint
 MAX_SEQUENCE = 1 << 62
-_LOST = "open.stream: another call has taken this stream over"
-_FENCE = sa.select(streams.c.fence).filter_by(id=sa.bindparam("held"))
 _RENEW = streams.update().filter_by(id=sa.bindparam("held"), fence=sa.bindparam("holder"))
 
 
@@ -37,11 +35,7 @@ class Lease:
         """Stores the lease's progress, or raises AbortedError, which undoes the transaction, if it has been lost."""
         progress = {"stored": self.stored, "checkpoint": self.checkpoint, "finished": self.finished, "heard_at": now()}
         if not connection.execute(_RENEW, progress | {"held": self.stream, "holder": self.fence}).rowcount:
-            raise AbortedError(_LOST)
-
-    def check(self, connection: sa.Connection) -> None:
-        if connection.scalar(_FENCE, {"held": self.stream}) != self.fence:
-            raise AbortedError(_LOST)
+            raise AbortedError("open.stream: another call has taken this stream over")
 
     def keep(self, connection: sa.Connection, state: bytes) -> None:
         self.checkpoint = self.stored

@@ -11,6 +11,7 @@ from wardwatch.ingest.members import Members
 from wardwatch.ingest.models import Models
 from wardwatch.ingest.records import Records
 from wardwatch.ingest.stages import PEERS, Stages
+from wardwatch.ingest.turns import Turns
 from wardwatch.runtime.access import Call, allow
 from wardwatch.runtime.handlers import Api
 from wardwatch.runtime.identity import Role
@@ -43,8 +44,9 @@ class _ForwardedDevices:
 def build(runtime: Runtime) -> Service:
     stages, database, settings = Stages(runtime), runtime.database, runtime.settings
     models, warm = Models(runtime, stages), threading.Event()
+    turns = Turns(remote="detector" not in runtime.names)
     apis = [
-        _api(flows_pb2, Flows(runtime, stages, models)),
+        _api(flows_pb2, Flows(runtime, stages, models, turns)),
         _api(records_pb2, Records(stages, models)),
         _api(incidents_pb2, Incidents(database)),
         _api(models_pb2, models),
@@ -65,4 +67,4 @@ def build(runtime: Runtime) -> Service:
         Job("retention", 3600, lambda: upkeep.retain(database, settings.retention_days)),
         Job("backlog", 10, lambda: upkeep.measure_backlog(database)),
     ]
-    return Service(apis, jobs, check)
+    return Service(apis, jobs, check, turns.close)
