@@ -2,7 +2,7 @@
 
     WARDWATCH_DATA=FOLDER python -m bench.learning [optimisers] [wustl] [ciciomt] [large]
 
-`large` trains on 7 million rows, takes minutes, and runs only when it is named.
+`large` measures the memory of training on 7 million rows, with few epochs and trees. It runs only when it is named.
 """
 
 import gzip
@@ -40,6 +40,7 @@ def timed(what: str, *arguments: str | Path, rows: int = 0) -> None:
 def repeated(table: Path, path: Path, rows: int) -> int:
     """Writes the table over and over as a plain CSV file of at least this many rows, and returns how many."""
     header, _, body = gzip.decompress(table.read_bytes()).partition(b"\n")
+    body = body.rstrip(b"\r\n") + b"\n"
     copies = -(-rows // body.count(b"\n"))
     with path.open("wb") as file:
         file.writelines([header + b"\n", *[body] * copies])
@@ -74,7 +75,8 @@ def main() -> None:
             timed(f"predict {name}, {rows:,} rows", "predict", big, "--model", model, "--out", out, rows=rows)
         if "large" in wanted:
             rows = repeated(tables / TABLES["ciciomt"][0], big, LARGE)
-            timed(f"train, {rows:,} rows", "train", big, "--out", model)
+            brief = ("--test-share", "0", "--set", "epochs=1", "--set", "trees=5")
+            timed(f"train briefly, {rows:,} rows", "train", big, "--out", model, *brief)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from wardwatch_models.errors import InputError
 
 MAX_LEAVES = 256  # a leaf is numbered by one byte when trees are scored
 _RANGES = {
-    "select column_share row_share tree_rate": (0.001, 1),
+    "select detector_chance column_share row_share tree_rate": (0.001, 1),
     "validation": (0.01, 0.5),
     "balance": (0, 1),
     "dropout": (0, 0.9),
@@ -58,6 +58,7 @@ class Settings:
     leaves: int = 32
     tree_rate: float = 0.15
     column_share: float = 0.5  # of the columns, drawn for each tree
+    detector_chance: float = 1.0  # how likely a detector output is to be drawn, beside a raw feature
     row_share: float = 1.0
     min_child_weight: float = 1.0
     l1: float = 0.0
@@ -79,7 +80,9 @@ class Settings:
     @classmethod
     def for_tables(cls, method: str) -> "Settings":
         """What `train` uses: slower and more careful than the defaults, which suit many rows of simulated traffic."""
-        settings = cls.of(method, detector_folds=3, folds=3, trees=140, depth=10, leaves=48, tree_rate=0.1)
+        settings = cls.of(
+            method, detector_chance=0.1, detector_folds=3, folds=3, trees=140, depth=10, leaves=48, tree_rate=0.1
+        )
         return replace(settings, epochs=min(settings.epochs, 12), column_share=0.3, min_child_weight=0.5)
 
     @classmethod

@@ -84,11 +84,10 @@ class Encoding:
         count = len(self.numbers)
         if count:
             cells = pl.DataFrame([frame.get_column(name) for name in self.numbers])
-            with np.errstate(over="ignore"):
-                x[:, :count] = cells.to_numpy()
-            values = x[:, :count]
-            np.copyto(values, np.array(list(self.numbers.values()), np.float32), where=np.isnan(values))
-            np.clip(values, -_LARGEST, _LARGEST, out=values)
+            values = cells.cast(pl.Float32).to_numpy(writable=True)
+            if (missing := np.isnan(values)).any():
+                np.copyto(values, np.array(list(self.numbers.values()), np.float32), where=missing)
+            x[:, :count] = values.clip(-_LARGEST, _LARGEST, out=values)
         for column in self.gaps:
             x[:, count] = frame[column].is_null().to_numpy()
             count += 1

@@ -1,6 +1,7 @@
 """Scoring table records with a bundle."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,13 @@ import polars as pl
 from wardwatch_models.bundle import Bundle
 from wardwatch_models.ecg import files as ecg_files
 from wardwatch_models.errors import InputError
+from wardwatch_models.parallel import spread
 from wardwatch_models.records.encoding import Encoding
 from wardwatch_models.schema import Floats, Schema
 from wardwatch_models.tables.reading import Source, read_batches
 
 RECORDS = "records"  # the key in a bundle's metadata
+_PART = 4096  # rows
 
 Sources = Source | Sequence[Source]
 
@@ -60,10 +63,26 @@ class Predictor:
         self, sources: Sources, also: Sequence[str] = (), notes: list[str] | None = None
     ) -> Iterator[tuple[pl.DataFrame, Floats]]:
         """Tidy records with their features. `also` names further columns to read, as text."""
+        for joined, first in self._with_context(sources, also, notes):
+            yield joined[first:], self.encoding.rows(joined)[first:]
+
+    def scores(self, sources: Sources, notes: list[str] | None = None) -> Iterator[Floats]:
+        """Class probabilities, batch by batch. Each thread takes a part all the way, while it is in the cache."""
+        for joined, first in self._with_context(sources, (), notes):
+            yield np.concatenate(spread(partial(self._score_part, joined), range(first, joined.height, _PART)))
+
+    def _score_part(self, records: pl.DataFrame, start: int) -> Floats:
+        earlier = min(start, self.encoding.reach)
+        return self.bundle.score(self.encoding.rows(records[start - earlier : start + _PART])[earlier:])
+
+    def _with_context(
+        self, sources: Sources, also: Sequence[str], notes: list[str] | None
+    ) -> Iterator[tuple[pl.DataFrame, int]]:
+        """Each batch under the rows that precede it, and where its own rows begin."""
         earlier = pl.DataFrame()
         for records in read_batches(sources, self.numbers, [*self.text, *also], notes):
             joined = pl.concat([earlier, records]) if earlier.height else records
-            yield records, self.encoding.rows(joined)[earlier.height :]
+            yield joined, earlier.height
             earlier = joined.tail(self.encoding.reach)
 
 
@@ -84,8 +103,7 @@ def predictions(bundle: Bundle, sources: Sources, notes: list[str] | None = None
             yield beats.select("record", "seconds", "usable").hstack(predictor.predict(beats))
         return
     yield predictor.verdicts(np.empty((0, len(bundle.classes)), np.float32))
-    for _, x in predictor.batches(sources, notes=notes):
-        yield predictor.verdicts(bundle.score(x))
+    yield from map(predictor.verdicts, predictor.scores(sources, notes))
 
 
 def predict(bundle: Bundle, sources: Sources) -> pl.DataFrame:

@@ -33,6 +33,7 @@ def grow(
     threads: int = 1,
     tick: Callable[[], None] | None = None,
     bins: int = _BINS,
+    chances: Floats | None = None,
 ) -> xgboost.Booster:
     parameters = {
         "objective": "multi:softprob",
@@ -53,6 +54,7 @@ def grow(
     }
     matrix = xgboost.QuantileDMatrix(np.clip(x, -_LARGEST, _LARGEST), rows.y, max_bin=bins, nthread=threads)
     matrix.set_weight(rows.weight)  # set after the cuts are placed, so that lightly weighted classes get theirs
+    matrix.set_info(feature_weights=chances)
     booster = xgboost.Booster(parameters, [matrix])
     for round_ in range(settings.trees):
         booster.update(matrix, round_)
@@ -87,11 +89,17 @@ def fit_likelihood(
     fits = held_out if held_out and settings.folds == 1 else [*held_out, nothing]
     ticks, threads = count(1), max(1, cores() // len(fits)) if len(rows) > _MANY_ROWS else 1
 
+    chances = None
+    if settings.detector_chance < 1:
+        # Trees that always see the detector's answer mostly repeat it, and learn less from the features.
+        chances = np.ones(x.shape[1], np.float32)
+        chances[-rows.classes - 1 :] = settings.detector_chance
+
     def fit_without(held: Mask) -> xgboost.Booster:
         def tick() -> None:
             progress("Likelihood", next(ticks) / (len(fits) * settings.trees))
 
-        return grow(x[~held], rows[~held], settings, seed, threads, tick)
+        return grow(x[~held], rows[~held], settings, seed, threads, tick, chances=chances)
 
     boosters = spread(fit_without, fits)
     if not held_out:
