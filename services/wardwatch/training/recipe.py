@@ -17,7 +17,7 @@ from wardwatch_models import Bundle, Settings, fit
 
 Progress = Callable[[str, float], None]  # a stage's name, and the share of it that is done
 
-SHIPPED_SCENES = 8000
+SHIPPED_SCENES = 6000
 _OPEN_SHARE = 0.3  # of the scenes, from which rows are drawn before there is a first stage
 _BENIGN_WEIGHT = 3  # Attacks are far rarer in life than in the scenes.
 _SETTINGS = Settings.of(

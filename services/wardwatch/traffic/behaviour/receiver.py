@@ -9,6 +9,7 @@ from wardwatch.traffic.records import ICMP, ICMPV6, TCP, UDP, App, Record
 from wardwatch.traffic.table import find
 
 _PARROTING = 0.75  # share of repeated packets: well above the half that a mirror port's duplicates make
+_STREAM = 3  # packets
 _MOB = 20  # sources
 _RAMP = 5  # windows that a flood may take to be noticed
 _EAGER_CALLER = 10  # conversations or junk packets in one window, from which a source may have a part in a flood
@@ -30,6 +31,8 @@ def junk_in(memory: Memory, flow: Record, exchange: Exchange) -> float:
         return 0.0
     if flow.repeats < 0:  # A log cannot tell a one-way stream from a flood, except by its payload.
         return sent if exchange.actor.payload == 0 else min(sent, 1.0)
+    if sent >= _STREAM and flow.repeats == 0 and flow.fragments == 0:
+        return 0.0  # One direction of a real connection: every packet moved the stream on.
     return min(max(sent, flow.opened), flow.opened + max(flow.repeats, flow.syns - flow.opened, flow.fragments))
 
 

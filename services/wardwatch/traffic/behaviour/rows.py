@@ -53,8 +53,8 @@ class Output(NamedTuple):
 @part
 def _fade(sums: np.ndarray[Any, Any], horizon: int, factor: Any) -> None:
     for count in range(COUNTS):
-        kept = sums[horizon * COUNTS + count] * factor
-        sums[horizon * COUNTS + count] = sums[count] + (kept if kept > np.float32(1e-3) else np.float32(0))
+        total = sums[count] + sums[horizon * COUNTS + count] * factor  # A late answer subtracts from its count.
+        sums[horizon * COUNTS + count] = total if total > np.float32(1e-3) else np.float32(0)
 
 
 @part

@@ -93,10 +93,12 @@ def _cast(ward: Ward, assault: Assault, taken: set[int]) -> tuple[Hosts, Hosts]:
     return attacker, victim
 
 
-def _watch(script: Script, one_way: bool) -> Records:
+def _watch(script: Script, one_way: bool, answers_only: bool) -> Records:
     """The flows of the packets that a sensor gets: perhaps of one direction, with losses, or twice over."""
     lines = script.lines()
-    seen = script.chance(1 - script.pick([0, 0, 0, 0.001, 0.02]), len(lines)) & ~(lines["reply"] & one_way)
+    seen = script.chance(1 - script.pick([0, 0, 0, 0.001, 0.02]), len(lines)) & ~(
+        (lines["reply"] != answers_only) & one_way
+    )
     lines = lines.take(np.repeat(np.flatnonzero(seen), 1 + script.chance(0.06)))
     return join(list(metered(read_back(lines, list(script.prefixes), START))), FLOW)
 
@@ -105,7 +107,8 @@ def scene(seed: Any) -> Scene:
     rng = np.random.default_rng(seed)
     script = Script(rng, float(rng.choice([8, 20, 60, 60, 180, 400, 900, 900, 2400])))
     ward = Ward(script)
-    as_log, one_way = script.chance(0.12), script.chance(0.25)
+    as_log, one_way = script.chance(0.12), script.chance(0.3)
+    answers_only = one_way and script.chance(0.2)
     unseen = (NEED_PACKETS if as_log else set()) | (NEED_ANSWERS if one_way else set())
 
     if script.chance(0.5):
@@ -116,7 +119,9 @@ def scene(seed: Any) -> Scene:
             ROUTINES[number](ward)
 
     attacks, taken = [], set[int]()
-    for name in dict.fromkeys(rng.choice([*ATTACKS, *_VARIED_ATTACKS], script.pick([0, 1, 2, 3, 4])).tolist()):
+    for name in dict.fromkeys(
+        rng.choice([*ATTACKS, *_VARIED_ATTACKS], 0 if answers_only else script.pick([0, 1, 2, 3, 4])).tolist()
+    ):
         assault = ATTACKS[name]
         if assault in _SLOW_ATTACKS and script.duration < 300:
             continue
@@ -124,7 +129,7 @@ def scene(seed: Any) -> Scene:
         attack = assault(ward, *_cast(ward, assault, taken), start)
         hidden = attack.hidden or (one_way and attack.needs_answers) or (as_log and attack.needs_packets)
         attacks.append(replace(attack, hidden=hidden))
-    flows = _watch(script, one_way)
+    flows = _watch(script, one_way, answers_only)
     if not as_log:
         return Scene(flows, attacks)
     log = _as_log(flows)
