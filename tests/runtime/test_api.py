@@ -24,6 +24,7 @@ def test_the_generated_messages_are_current(tmp_path):
 
 def test_the_generated_messages_load_on_protobuf_5():
     imports = "".join(f"import wardwatch.v1.{module.stem};" for module in MESSAGES.glob("*_pb2.py"))
+    imports += "import datetime; wardwatch.v1.members_pb2.Member(expires_at=datetime.datetime(2026, 3, 1));"
     program = (
         f"import sys; sys.path.insert(0, sys.argv[1]); {imports} import google.protobuf as p; print(p.__version__)"
     )

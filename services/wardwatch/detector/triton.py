@@ -22,10 +22,9 @@ from wardwatch.runtime.telemetry import trace_headers
 from wardwatch_models.bundle import Bundle
 from wardwatch_models.errors import InputError
 from wardwatch_models.schema import Floats
-from wardwatch_models.scoring import ANOMALY, INPUT, OUTPUTS, PROBABILITIES
+from wardwatch_models.scoring import ANOMALY, INPUT, LANES, OUTPUTS, PROBABILITIES
 
 MAX_BATCH = 2048
-LANES = 16  # Requests are padded as the embedded detector pads, so that batching cannot change a row's rounding.
 _PASSING = {str(grpc.StatusCode[name]) for name in ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "NOT_FOUND")}
 
 
@@ -90,6 +89,7 @@ class Triton:
 
     def _infer(self, bundle: Bundle, rows: Floats) -> dict[str, Floats]:
         name = model_name(bundle)
+        # As the embedded detector pads, so that batching cannot change a row's rounding.
         padded = np.pad(rows, ((0, -len(rows) % LANES if len(rows) else LANES), (0, 0), (0, 0)))
         results = []
         for start in range(0, len(padded), MAX_BATCH):

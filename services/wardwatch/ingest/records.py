@@ -1,8 +1,9 @@
 """Scoring table records. They may hold vital signs, so nothing of them is stored, logged or traced."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
 import polars as pl
 from prometheus_client import Counter
 
@@ -18,6 +19,7 @@ from wardwatch_models.tables.header import match_columns
 from wardwatch_models.tables.values import as_numbers, as_text
 
 MAX_RECORDS, MAX_COLUMNS = 10_000, 10_000
+_NUMBER = pl.Float64()
 SCORED = Counter("wardwatch_records", "Table records scored")
 
 
@@ -39,16 +41,22 @@ def _checked(columns: Sequence[pb.RecordColumn]) -> dict[str, pb.RecordColumn]:
 
 
 def _numbers(name: str, column: pb.RecordColumn) -> pl.Series:
-    values = np.array(column.numbers, float)
+    values: Sequence[Any] = column.numbers[:]
     if column.texts:
         numbers, unread = as_numbers(pl.Series(column.texts[:], dtype=pl.String))
         if len(unread):
             raise InputError(f"columns: {name!r} should hold numbers, not {unread[0][:40]!r}")
-        values = numbers.to_numpy()
-    known = np.isfinite(values)
-    return (
-        pl.Series(name, values) if known.all() else pl.Series(name, np.where(known, values, np.nan), nan_to_null=True)
-    )
+        values = numbers.fill_null(math.nan).to_list()
+    if not math.isfinite(sum(values)):
+        values = [value if math.isfinite(value) else None for value in values]
+    return pl.Series(name, values, _NUMBER)
+
+
+def _texts(name: str, column: pb.RecordColumn) -> pl.Series:
+    """Each Polars operation costs as much as scoring a record does, and plain words need no tidying."""
+    texts = column.texts[:]
+    cells = pl.Series(name, texts or column.numbers[:])
+    return cells if texts and all(text.isascii() and text.isalnum() for text in texts) else as_text(cells)
 
 
 def _tidy(columns: dict[str, pb.RecordColumn], predictor: Predictor) -> pl.DataFrame:
@@ -58,10 +66,7 @@ def _tidy(columns: dict[str, pb.RecordColumn], predictor: Predictor) -> pl.DataF
     if missing := [name for name in wanted if name not in sources]:
         raise InputError(f"columns: {', '.join(map(repr, missing[:8]))} missing{', and more' * (len(missing) > 8)}")
     cells = [_numbers(name, columns[sources[name]]) for name in predictor.numbers]
-    for name in predictor.text:
-        column = columns[sources[name]]
-        cells.append(as_text(pl.Series(name, (column.texts or column.numbers)[:])))
-    return pl.DataFrame(cells)
+    return pl.DataFrame(cells + [_texts(name, columns[sources[name]]) for name in predictor.text])
 
 
 class Records:

@@ -20,7 +20,7 @@ class Likelihoods:
     @allow(Role.SERVICE)
     def Weigh(self, request: pb.WeighRequest, call: Call) -> pb.WeighResponse:
         bundle = self._shelf.get(call.site(request.site), request.model)
-        bundle.likelihood._trees.expect(_ENDLESS)
+        bundle.likelihood.expect(_ENDLESS)
         probabilities = bundle.likelihood(to_array(request.rows, "rows"), to_arrays(request.outputs, "outputs"))
         return pb.WeighResponse(probabilities=to_tensor(probabilities))
 
