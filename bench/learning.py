@@ -48,10 +48,12 @@ def repeated(table: Path, path: Path, rows: int) -> int:
 
 
 def optimisers() -> None:
-    print(f"{'Median of 5 seeds, 10 dimensions':<34}" + "".join(f"{name:>16}" for name in OPTIMISERS))
+    print(f"{'Median of 3 seeds, 10 dimensions':<34}" + "".join(f"{name:>16}" for name in OPTIMISERS))
     for name, function in FUNCTIONS.items():
         medians = (
-            statistics.median(minimise(function, [-5] * 10, [5] * 10, each, seed=seed).value for seed in range(5))
+            statistics.median(
+                minimise(function, [-5] * 10, [5] * 10, each, evaluations=5000, seed=seed).value for seed in range(3)
+            )
             for each in OPTIMISERS
         )
         print(f"{name:<34}" + "".join(f"{median:>16.2g}" for median in medians), flush=True)

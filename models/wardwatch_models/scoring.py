@@ -20,7 +20,7 @@ Outputs = Mapping[str, Floats]
 _JOB = 8192  # rows that one thread takes at a time
 _RUN = 256  # rows in one run of the graph, so that its tensors stay in the cache
 # Vector kernels round a short tail, or a lone row, differently. Whole multiples of this never have one.
-_LANES = 16
+LANES = 16
 
 
 def _jobs(rows: int) -> list[slice]:
@@ -59,8 +59,8 @@ class Detector:
             for start in range(job.start, job.stop, _RUN):
                 batch = rows[start : start + _RUN]
                 count = len(batch)
-                if count % _LANES:
-                    batch = np.concatenate([batch, np.zeros((-count % _LANES, *batch.shape[1:]), np.float32)])
+                if count % LANES:
+                    batch = np.concatenate([batch, np.zeros((-count % LANES, *batch.shape[1:]), np.float32)])
                 for name, values in zip(OUTPUTS, self._session.run(OUTPUTS, {INPUT: batch}), strict=True):
                     outputs[name][start : start + count] = values[:count]
 
@@ -76,6 +76,10 @@ class Likelihood:
         self._classes = classes
         self._trees = Trees(stored, len(schema.names) + classes + 1, classes)
 
+    def expect(self, rows: int) -> None:
+        """Announces rows to come. Given enough, the trees run compiled from the next call on."""
+        self._trees.expect(rows)
+
     def __call__(self, x: ArrayLike, outputs: Outputs) -> Floats:
         """`x` is whole rows, or just their last steps as (rows, features)."""
         rows = np.asarray(x)
@@ -84,6 +88,6 @@ class Likelihood:
         if shapes != {PROBABILITIES: (len(last), self._classes), ANOMALY: (len(last), 1)}:
             raise InputError(f"detector outputs of shapes {shapes} do not belong to these {len(last)} rows")
         columns = output_columns(outputs)
-        self._trees.expect(len(last))
+        self.expect(len(last))
         parts = spread(lambda job: self._trees(last[job], columns[job]), _jobs(len(last)))
         return np.concatenate([np.empty((0, self._classes), np.float32), *parts])

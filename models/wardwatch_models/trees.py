@@ -17,7 +17,7 @@ from wardwatch_models.settings import MAX_LEAVES
 
 UNIT = 1e-5  # of a margin, in which leaf values are stored
 _MAX_THRESHOLDS = 255  # per column, so that a rank fits a byte
-_MAX_TREES = 50_000
+MAX_TREES = 50_000
 # The compiled loop is about ten times faster than NumPy but takes most of a second to load. It takes over once
 # rows times splits has added up to about that much of NumPy's time.
 _WORTH_COMPILING = 1_000_000_000
@@ -29,8 +29,8 @@ class Trees:
 
     def __init__(self, stored: dict[str, Any], width: int, classes: int) -> None:
         trees = stored["trees"]
-        if len(trees) > _MAX_TREES:
-            raise InputError(f"it has more than {_MAX_TREES:,} trees")
+        if len(trees) > MAX_TREES:
+            raise InputError(f"it has more than {MAX_TREES:,} trees")
         for tree in trees:
             shaped = len(tree["leaf"]) == len(tree["column"]) == len(tree["threshold"]) == len(tree["value"]) - 1
             if not (shaped and len(tree["leaf"]) < MAX_LEAVES and tree["class"] in range(classes)):
@@ -80,7 +80,8 @@ class Trees:
         features, outputs = (np.require(part, np.float32, ["C", "W"]) for part in (features, outputs))
         ranking = (self._used, self._cuts, self._first_cut)
         forest = (self._sizes, self._labels, self._leaf, self._slot, self._rank, self._values)
-        add_margins(features, outputs, *ranking, *forest, margins)
+        arguments: tuple[Any, ...] = (features, outputs, *ranking, *forest, margins)
+        add_margins(*arguments)
 
     def add_vectorised(self, features: Floats, outputs: Floats, margins: NDArray[np.int32]) -> None:
         columns = [*features.T, *outputs.T]

@@ -1,6 +1,7 @@
 """Autoencoder and LSTM (Aishvarya shree, Thangaraj and Nirmala Devi, IJCNC 17(5), 2025)."""
 
 from itertools import pairwise
+from typing import cast
 
 from torch import Tensor, nn
 
@@ -51,7 +52,7 @@ class AeLstm(Model):
         return classification + _RECONSTRUCTION * reconstruction + penalty
 
     def export(self, graph: Graph, steps: list[str]) -> dict[str, str]:
-        first, *later = self.encoder
+        first, *later = cast("list[nn.Linear]", self.encoder)
         codes = []
         for step in steps:
             hidden = graph.op("Relu", graph.affine(step, *self.absorb_centring(first.weight, first.bias)))

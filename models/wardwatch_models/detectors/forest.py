@@ -42,7 +42,7 @@ class Forest:
     def votes(self, x: Floats) -> Floats:
         """The share of the trees that vote for each class."""
         ballots = np.eye(self._classes, dtype=np.float32)
-        return sum(ballots[tree.predict(x)] for tree in self._trees) / np.float32(len(self._trees))
+        return np.mean([ballots[tree.predict(x)] for tree in self._trees], axis=0)
 
     def export(self, graph: Graph, x: str) -> str:
         lists: dict[str, list[Any]] = defaultdict(list)

@@ -1,7 +1,7 @@
 """Describing each beat against its own record, so that what is learned carries over to other patients."""
 
 import numpy as np
-from scipy.ndimage import median_filter, percentile_filter
+from scipy.ndimage import median_filter, percentile_filter, uniform_filter1d
 
 from wardwatch_models.ecg.signal import RATE, Wave
 from wardwatch_models.schema import Integers
@@ -10,7 +10,7 @@ from wardwatch_models.schema import Integers
 _PARTS = {"P wave": (-32, -8), "QRS": (-8, 10), "T wave": (10, 48), "beat": (-24, 40)}
 _BEFORE, _AFTER = 32, 48
 _SLIP = 3  # samples by which a peak may be moved to fit the usual beat
-_NEAR = 31  # beats
+_NEAR, _FAR = 31, 301  # beats
 
 
 def describe(wave: Wave, peaks: Integers) -> dict[str, Wave]:
@@ -24,22 +24,22 @@ def _rhythm(peaks: Integers) -> tuple[dict[str, Wave], np.ndarray]:
     before, after = np.append(np.median(intervals), intervals), np.append(intervals, np.median(intervals))
     # Pairs of intervals, so that alternating early and late beats leave the pace where it was.
     pace = median_filter((before + after) / 2, _NEAR, mode="mirror")
-    slow = percentile_filter(before, 80, _NEAR, mode="mirror")
     jumps = np.abs(np.log(after / before))
+    # Means and a high percentile, because within a run of early beats a median would take them for the norm.
     ratios = {
-        "RR before / pace": before / pace,
-        "RR after / pace": after / pace,
+        "RR before / recent mean": before / uniform_filter1d(before, 11, mode="mirror"),
+        "RR before / minute's RMS": before / np.sqrt(uniform_filter1d(before**2, 61, mode="mirror")),
+        "RR before / long mean": before / uniform_filter1d(before, _FAR, mode="mirror"),
+        "RR before / long RR": before / percentile_filter(before, 90, _FAR, mode="mirror"),
+        "RR before / record's mean": before / before.mean(),
         "RR before / RR after": before / after,
         "RR before / the one before": before / _shifted(before, 1),
-        "RR before / long RR nearby": before / slow,
-        "RR before / record's median": before / np.median(before),
+        "RR after / pace": after / pace,
         "RR around / pace": (before + after) / 2 / pace,
         "RR two back / pace": _shifted(before, 1) / pace,
     }
     features = {name: np.log(ratio).clip(-1, 1) for name, ratio in ratios.items()}
-    unrest = percentile_filter(jumps, 30, _NEAR, mode="mirror")
-    features["irregularity"] = np.log(unrest + 0.01)
-    features["earliness / irregularity"] = np.arcsinh(np.log(before / pace) / (unrest + 0.02))
+    features["irregularity"] = np.log(percentile_filter(jumps, 30, _NEAR, mode="mirror") + 0.01)
     return features, before < 0.92 * pace
 
 

@@ -30,12 +30,12 @@ def spider_monkey(points: Point, rng: np.random.Generator, spent: Callable[[], f
         for group in groups:
             # Local leader phase.
             leader = points[group[values[group].argmin()]].copy()
-            for monkey in group:
+            for monkey in group.tolist():
                 yield from attempt(monkey, leader, group, rng.random(dimensions) >= _PERTURBATION)
             # Global leader phase: fitter monkeys get more attempts, each in one dimension.
             chances = 1 - 0.9 * values[group].argsort().argsort() / len(group)
-            for monkey in rng.choice(group, len(group), p=chances / chances.sum()):
-                yield from attempt(monkey, best, group, np.arange(dimensions) == rng.integers(dimensions))
+            for monkey in rng.choice(group, len(group), p=chances / chances.sum()).tolist():
+                yield from attempt(monkey, best, group, np.equal(np.arange(dimensions), rng.integers(dimensions)))
 
         # Learning phases.
         global_stall += 1

@@ -21,7 +21,7 @@ Pair = tuple[int, str, int]  # two features by their places, and an operation
 
 
 def _quotient(left: Floats | np.float32, right: Floats) -> Floats:
-    return left / np.where(right == 0, _TINY, right)
+    return np.divide(left, np.where(right == 0, _TINY, right), dtype=np.float32)
 
 
 OPERATIONS: dict[str, Callable[[Floats, Floats], Floats]] = {

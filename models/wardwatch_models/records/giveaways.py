@@ -27,7 +27,11 @@ def giveaways(frame: pl.DataFrame, y: Integers, classes: Sequence[str], benign: 
         elif apart := _set_apart(codes, y, benign):
             told = [f"whether the class is {' or '.join(repr(classes[at]) for at in apart)}"]
         else:
-            told = [f"whether the class is {classes[at]!r}" for at in np.flatnonzero(own >= _TELLING) if at != benign]
+            told = [
+                f"whether the class is {classes[at]!r}"
+                for at in np.flatnonzero(own >= _TELLING).tolist()
+                if at != benign
+            ]
         for what in told:
             found.setdefault(what, []).append(column.name)
     return [

@@ -62,8 +62,8 @@ def leak(column: pl.Series, y: Integers, benign: int) -> str | None:
         # `y` also names an axis, and a measurement has too many values to be a label.
         if re.fullmatch(pattern, name) and (kind != "label" or present.n_unique() <= 100):
             return kind
-    if kind := _in_text(present) if column.dtype == pl.String else _in_numbers(present.to_numpy().astype(np.float64)):
-        return kind
+    if shown := _in_text(present) if column.dtype == pl.String else _in_numbers(present.to_numpy().astype(np.float64)):
+        return shown
     if re.fullmatch(_CLIENT_PORT, name) and present.n_unique() > MAX_CATEGORIES:
         return "counter"  # clients take the next free port
     return "label" if _restates_label(column, y, benign) else None

@@ -35,7 +35,9 @@ def build_graph(
     benign = sorted_sample(raw.benign)
     low, usual, high = np.quantile(benign, [0.01, 0.5, 0.99], axis=1, method="nearest")
     facts = tuple(
-        FeatureFacts(f.name, f.group, *map(_short, (weights[at], usual[at], low[at], high[at])), at in selected)
+        FeatureFacts(
+            f.name, f.group, _short(weights[at]), _short(usual[at]), _short(low[at]), _short(high[at]), at in selected
+        )
         for at, f in enumerate(features)
     )
     attacks = {attack: label for label, attack in enumerate(classes) if label != raw.benign}

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from wardwatch_models.training.resampling import resample
 from wardwatch_models.training.scaling import Scaling
 from wardwatch_models.training.splits import positions
 from wardwatch_models.training.weights import select, weigh
+from wardwatch_models.trees import MAX_TREES
 
 _ANOMALY_QUANTILES = (0.5, 0.9, 0.99, 0.999, 1.0)
 
@@ -59,6 +61,8 @@ class Training:
             raise InputError("two features have the same name")
         if unknown := set(self.settings.tree_features or ()) - set(self.schema.names):
             raise InputError(f"tree_features names {min(unknown)!r}, which is not a feature")
+        if self.settings.trees * len(self.classes) > MAX_TREES:
+            raise InputError(f"trees times classes must be at most {MAX_TREES:,}")
         if groups is not None and np.shape(groups) != self.raw.y.shape:
             raise InputError("groups must hold one value for each row")
         self.places = positions(self.raw.y, None if groups is None else np.asarray(groups), seed)
@@ -137,13 +141,15 @@ class Training:
         folds = self.settings.detector_folds
         unseen = self.validation.copy()
         fold: NDArray[np.int64] = (self.places / (1 - self.settings.validation + 1e-9) * folds).astype(np.int64)
+
+        def report(index: int, stage: str, done: float) -> None:
+            self.progress("Cross-fitting", (index + done) / folds)
+
         for index in range(folds if folds > 1 else 0):
             held = (fold == index) & ~self.validation
             # Without some class altogether, a detector's outputs would mislead more than the optimistic ones.
             if held.any() and len(np.unique(self.raw.y[~held])) == len(np.unique(self.raw.y)):
-                model = self.detector(
-                    held, progress=lambda _, done, at=index: self.progress("Cross-fitting", (at + done) / folds)
-                )
+                model = self.detector(held, partial(report, index))
                 detector = Detector(self._export(model), self.schema, len(self.classes))
                 columns[held] = output_columns(detector(self.raw.x[held]))
                 unseen |= held

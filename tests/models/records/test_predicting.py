@@ -59,6 +59,11 @@ def test_context_looks_only_backwards_and_crosses_batches(ordered_bundle, cut):
     assert predict(ordered_bundle, [records[:cut], records[cut:]]).equals(whole)
 
 
+def test_a_long_batch_is_scored_in_parts_that_join_up(ordered_bundle):
+    records = episodes(9000, seed=1)
+    assert predict(ordered_bundle, records).equals(Predictor(ordered_bundle).predict(records))
+
+
 def test_context_holds_recent_extremes_and_the_rows_since_an_event():
     x = np.column_stack([np.random.default_rng(0).random(100), np.arange(100) == 5]).astype(np.float32)
     *extremes, since = Context.fit(x).columns(x)
