@@ -80,6 +80,8 @@ def gateways(request, tmp_path_factory):
         started = [stack.enter_context(Gateway(folder / name, variables[name])) for name in names]
         if request.param == "fabric":
             keep_in_step(started)
+        else:  # The two share a database, and so one trail, which is the first's to anchor.
+            started[1].trail.anchor = lambda: None
         yield started
 
 

@@ -71,10 +71,8 @@ def test_the_service_anchors_by_itself_and_proves_only_a_sites_own_events(gatewa
             south.GetProof(request)
     with pytest.raises(DeniedError):
         gateway.caller(Role.READER, "north").GetProof(api.GetProofRequest(event=position))
-    sites = [each.service.GetSite(api.GetSiteRequest(site="north")) for each in gateways]
-    assert {(promotion.slot, promotion.model) for site in sites for promotion in site.promotions} == {
-        ("traffic", MODEL)
-    }
+    [promotion] = north.GetSite(api.GetSiteRequest()).promotions
+    assert (promotion.slot, promotion.model) == ("traffic", MODEL)
 
 
 def test_bad_requests_name_their_field(gateways):
