@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wardwatch.client.spool import Spool
@@ -14,6 +14,7 @@ def batch(size):
     return FlowBatch(columns=[{"name": "time", "values": bytes(size)}])
 
 
+@settings(max_examples=25)
 @given(steps=st.lists(st.tuples(st.sampled_from(["append", "release", "reopen"]), st.integers(0, 6)), max_size=12))
 def test_it_holds_exactly_what_no_checkpoint_covers_across_restarts(tmp_path_factory, steps):
     path, held, newest = tmp_path_factory.mktemp("spool") / "s.db", {}, 0

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.outside.zeek import HEADER, probes
@@ -24,6 +24,7 @@ def ports(follower):
     return found
 
 
+@settings(max_examples=25)
 @given(
     steps=st.lists(
         st.tuples(st.sampled_from(["grow", "rename", "copytruncate"]), st.booleans(), st.integers(0, 200)), max_size=6

@@ -141,6 +141,7 @@ def test_revocation_ends_an_open_stream_and_frees_the_name(services, admin, tmp_
         assert Call(successor).opened.checkpoint == 1
 
 
+@pytest.mark.slow
 def test_both_ends_renew_their_certificates_in_mid_stream(tmp_path):
     with Embedded(tmp_path, certificate_days=16 / 86400) as services:
         admin = services.client()

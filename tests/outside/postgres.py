@@ -42,7 +42,7 @@ class Postgres:
         return self
 
     def __exit__(self, *_):
-        self.process.send_signal(signal.SIGINT)
+        self.process.send_signal(signal.SIGQUIT)  # without a last checkpoint
         self.process.wait()
         shutil.rmtree(self.folder)
 
