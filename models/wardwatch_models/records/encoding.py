@@ -45,7 +45,7 @@ class Encoding:
         numbers, gaps, categories = {}, [], {}
         for column in frame:
             if column.dtype == pl.String:
-                counts = _folded(column).rename("value").value_counts()
+                counts = _folded(column).value_counts()
                 common = counts.sort("count", "value", descending=[True, False]).head(MAX_CATEGORIES)
                 categories[column.name] = common["value"].to_list()
             else:
@@ -127,7 +127,8 @@ def _distinct(features: list[Feature]) -> list[Feature]:
 
 
 def _folded(column: pl.Series) -> pl.Series:
-    return column.str.to_lowercase().fill_null("")
+    # Renamed, because Polars takes a name such as `^a$` for a pattern.
+    return column.rename("value").str.to_lowercase().fill_null("")
 
 
 def fingerprints(x: Floats) -> NDArray[np.uint64]:

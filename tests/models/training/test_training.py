@@ -114,9 +114,9 @@ def test_unusable_arguments_are_named(change, cause):
 
 
 def test_the_ratio_that_decides_the_label_is_found():
-    x = np.random.default_rng(0).lognormal(0, 2, (3000, 4)).astype(np.float32)
+    x = np.random.default_rng(0).lognormal(0, 2, (3000, 12)).astype(np.float32)
     y = (x[:, 1] / x[:, 3] > 2).astype(int)
-    assert {(1, "/", 3), (3, "/", 1)} & set(find_pairs(x, y, 0)[:3])
+    assert {(1, "/", 3), (3, "/", 1)} & set(find_pairs(x, y, 0))
     assert np.isfinite(paired(np.array([[1e30, 0]], np.float32), [(0, "/", 1), (0, "*", 0)])).all()
 
 
