@@ -38,14 +38,13 @@ def scan(batches: Iterable[Records], model: TrafficModel, site: str = DEFAULT_SI
     """The incidents in flows that are in time order, earliest first."""
     watcher, bundle = Watcher(), model.bundle
     open_cases: dict[str, Case] = {}
-    unfinished: dict[int, Case] = {}
+    unfinished: dict[int, Case] = {}  # A case is explained once nothing more can join it.
     incidents = []
     for flows, last in _steps(_read_ahead(batches)):
         candidates = watcher.observe(flows, model.gate, close=last)
         probabilities = bundle.score(candidates.values) if len(candidates) else np.zeros((0, len(CLASSES)))
-        unfinished |= {
-            id(case): case for case in fold(open_cases, watcher.attribute(candidates, probabilities), bundle.id)
-        }
+        changed = fold(open_cases, watcher.attribute(candidates, probabilities), bundle.id)
+        unfinished |= {id(case): case for case in changed}
         if last:
             open_cases.clear()
         else:

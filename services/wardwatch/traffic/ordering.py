@@ -9,6 +9,7 @@ import numpy as np
 from wardwatch.traffic.records import Records, join
 
 BLOCK = 1 << 16
+Opener = Callable[[], Iterator[Records]]
 
 
 def _sorted(batches: list[Records]) -> Records:
@@ -30,14 +31,6 @@ def _blocks(batches: Iterable[Records]) -> Iterator[Records]:
                 parts, held = [], 0
     if parts:
         yield _sorted(parts)
-
-
-def _cut(runs: list[Records], time: Any) -> tuple[list[Records], list[Records]]:
-    """Split sorted runs into what is due by `time` and what is not."""
-    places = [_count_until(run, time) for run in runs]
-    return [run[:n] for run, n in zip(runs, places, strict=True) if n], [
-        r[n:] for r, n in zip(runs, places, strict=True)
-    ]
 
 
 def _count_until(run: Records, time: Any) -> int:
@@ -67,9 +60,6 @@ def in_order(batches: Iterable[Records], lateness: int) -> Iterator[Records]:
         yield from (merged[at : at + BLOCK] for at in range(0, len(merged), BLOCK))
 
 
-Opener = Callable[[], Iterator[Records]]
-
-
 def merge(sources: Iterable[tuple[int, Opener]]) -> Iterator[Records]:
     """One timeline from ordered streams, each given with its first time and opened only when that time comes."""
     waiting = sorted(sources, key=lambda source: source[0])
@@ -80,8 +70,10 @@ def merge(sources: Iterable[tuple[int, Opener]]) -> Iterator[Records]:
             streams.append(filter(len, waiting.pop(0)[1]()))
             heads.append(np.zeros(0))
         else:
-            due, heads = _cut(heads, min([head["time"][-1] for head in heads] + [start for start, _ in waiting[:1]]))
-            yield _sorted(due)
+            safe = min([head["time"][-1] for head in heads] + [start for start, _ in waiting[:1]])
+            cuts = [(head, _count_until(head, safe)) for head in heads]
+            yield _sorted([head[:due] for head, due in cuts if due])
+            heads = [head[due:] for head, due in cuts]
         refilled = [(s, head if len(head) else next(s, None)) for s, head in zip(streams, heads, strict=True)]
         streams = [stream for stream, head in refilled if head is not None]
         heads = [head for _, head in refilled if head is not None]

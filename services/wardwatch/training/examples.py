@@ -20,7 +20,7 @@ Array = np.ndarray[Any, Any]
 _UNCLEAR = -1
 _FEW_PORTS = 10
 _AFTERMATH = 10  # windows after a step in which its attack's retries and answers may still show
-_INNOCENT, _MOST_INNOCENT = 0.65, 40  # as a share of the steps that make an attack evident, and at most
+_INNOCENT = 0.65  # share of the steps that make an attack evident
 _BLENDED_GROUPS, _BLENDED_SHARE = ("probing", "logins", "mqtt", "outside", "flooding"), 0.5
 _FIRST_ROWS, _LATER_ROWS = 4, 8  # kept of each attack
 _TYPICAL_ROWS = 10  # ordinary rows kept at random from each batch, beside the extreme ones
@@ -50,7 +50,7 @@ def _rows_of(attack: Attack, rows: Records) -> tuple[Array, Array, Array]:
     times, windows = np.sort(attack.times), rows["time"][own] // SECOND - START
     before, done, lately = (np.searchsorted(times, windows + offset) for offset in (0, 1, -_AFTERMATH))
     # The first few steps are what ordinary devices do too, and stay labelled so.
-    touched = (done > lately) & (done >= min(int(_INNOCENT * attack.evident), _MOST_INNOCENT))
+    touched = (done > lately) & (done >= int(_INNOCENT * attack.evident))
     if attack.hidden or attack.category == "spoofing":
         touched = done > 0
     return (

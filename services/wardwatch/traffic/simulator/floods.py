@@ -157,7 +157,7 @@ def distributed_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) 
     else:
         (_udp if kind == "udp" else _icmp)(script, time, sources, victim)
     # When watching begins, every local sender is a stranger.
-    evident = max(_EVIDENT, min(int((time < 10).sum()), 3000) if origin == "private" else 0)
+    evident = max(_EVIDENT, min(int((time < 10).sum()), 2500) if origin == "private" else 0)
     return Attack("distributed_flood", "ddos", sources, victim, time, evident, scan_like=kind in ("any port", "other"))
 
 

@@ -15,7 +15,7 @@ def arp_spoofing(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> At
     """The attacker poses as the gateway, often also as the victim, and may relay what it gets."""
     script, gateway = ward.script, ward.gateway
     as_gateway, as_victim = hosts(gateway["ip"], attacker["mac"]), hosts(victim["ip"], attacker["mac"])
-    style = script.pick(["both", "both", "both", "one side", "one side", "broadcast", "once"])
+    style = script.pick(["both", "both", "both", "one side", "one side", "broadcast", "once", "once", "once"])
     period = script.scale(0.2, 4) if style != "both" else script.scale(0.2, 30)
     time = start + np.arange(script.count(1, 3) if style == "once" else script.count(12, 150)) * period
     observed = style in ("once", "broadcast") or script.chance(0.6)  # The victim's own traffic is in the capture.
@@ -49,11 +49,11 @@ def arp_spoofing(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> At
 
 def mqtt_connect_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:
     script = ward.script
-    time = pace(script, start, script.count(100, 2500), script.scale(15, 3000))
+    time = pace(script, start, script.count(300, 2500), script.scale(15, 3000))
     answer = script.pick([[messages.CONNACK], [messages.CONNACK], [messages.BROKER_FULL], []])
     sessions = Sessions(script, time, attacker, victim, MQTT_PORT).say(messages.CONNECT, *answer)
     sessions.close(script.pick([0, 0, 5]), script.chance(0.3)).play()
-    return Attack("mqtt_connect_flood", "mqtt", attacker, victim, time, 60)
+    return Attack("mqtt_connect_flood", "mqtt", attacker, victim, time, 260)
 
 
 def mqtt_publish_flood(ward: Ward, attacker: Hosts, victim: Hosts, start: float) -> Attack:

@@ -21,6 +21,7 @@ from wardwatch.traffic.simulator.ward import Attack, Ward
 from wardwatch.traffic.simulator.wire import read_back
 from wardwatch.traffic.timeline import metered
 
+_HARD_ROUTINES = [clinical.shared_address, clinical.waveforms]  # They come closest to an attack, and rarely.
 _SLOW_ATTACKS = {scans.slow_scan, intrusions.exfiltration}
 _VARIED_ATTACKS = [
     "port_scan",
@@ -117,6 +118,10 @@ def scene(seed: Any) -> Scene:
     for number in rng.integers(len(ROUTINES), size=script.pick([0, 2, 4, 6, 8])):
         if ROUTINES[number] not in unseen:
             ROUTINES[number](ward)
+
+    for routine in _HARD_ROUTINES:
+        if script.chance(0.15) and routine not in unseen:
+            routine(ward)
 
     attacks, taken = [], set[int]()
     for name in dict.fromkeys(
