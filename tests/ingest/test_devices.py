@@ -7,7 +7,7 @@ from wardwatch.knowledge.sightings import Sightings
 from wardwatch.knowledge.tables import devices
 from wardwatch.runtime.errors import RefusalError
 from wardwatch.traffic.addresses import ip_halves, ip_text
-from wardwatch.traffic.records import ARP, FLOW, SECOND, TCP, App, blank, join
+from wardwatch.traffic.records import ARP, FLOW, SECOND, TCP, UNKNOWN, App, blank, join
 
 PHILIPS = 0x0009FB010203
 
@@ -55,6 +55,10 @@ def test_forged_and_outside_addresses_are_no_devices():
 def test_an_arp_claim_does_not_replace_a_known_mac():
     flows = join([talks(["10.0.0.7"], src_mac=PHILIPS), talks(["10.0.0.7"], protocol=ARP, src_mac=2)], FLOW)
     assert sighted(flows)[0]["mac"] == PHILIPS
+
+
+def test_the_zero_mac_of_loopback_is_no_mac():
+    assert sighted(talks(["10.0.0.7"], src_mac=0))[0]["mac"] == UNKNOWN
 
 
 def test_a_full_inventory_updates_its_devices_and_counts_the_rest(database):

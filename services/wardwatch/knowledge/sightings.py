@@ -45,7 +45,7 @@ def _note(slots: Slots, ranges: Records, seed: int, flow: Record, hi: int, lo: i
             if row.protocols == 0:
                 row.hi, row.lo, row.mac, row.first = hi, lo, UNKNOWN, flow.time
             # Anyone can claim an address by ARP, so a claim never overrules what traffic has shown.
-            if mac != UNKNOWN and (flow.protocol != ARP or row.mac == UNKNOWN):
+            if mac > 0 and (flow.protocol != ARP or row.mac == UNKNOWN):
                 row.mac = mac
             row.first, row.last = min(row.first, flow.time), max(row.last, flow.time)
             row.protocols |= bits
