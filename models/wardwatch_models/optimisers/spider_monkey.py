@@ -35,7 +35,7 @@ def spider_monkey(points: Point, rng: np.random.Generator, spent: Callable[[], f
             # Global leader phase: fitter monkeys get more attempts, each in one dimension.
             chances = 1 - 0.9 * values[group].argsort().argsort() / len(group)
             for monkey in rng.choice(group, len(group), p=chances / chances.sum()).tolist():
-                yield from attempt(monkey, best, group, np.equal(np.arange(dimensions), rng.integers(dimensions)))
+                yield from attempt(monkey, best, group, np.asarray(np.arange(dimensions) == rng.integers(dimensions)))
 
         # Learning phases.
         global_stall += 1
