@@ -143,13 +143,14 @@ def test_revocation_ends_an_open_stream_and_frees_the_name(services, admin, tmp_
 
 @pytest.mark.slow
 def test_both_ends_renew_their_certificates_in_mid_stream(tmp_path):
+    batches = cut(ward(), 20)
     with Embedded(tmp_path, certificate_days=16 / 86400) as services:
         admin = services.client()
         credentials = enrol(admin.create_token("icu", "sensor"), tmp_path / "sensor")
         expiry = max(c.certificate().not_valid_after_utc for c in (credentials, services.host.runtime.credentials))
 
         def slowly():
-            for flows in cut(ward(), 20):
+            for flows in batches:
                 time.sleep(0.9)
                 yield flows
 

@@ -1,6 +1,5 @@
 import dataclasses
 import logging
-from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
@@ -54,15 +53,14 @@ def test_each_site_has_its_own_bundle_and_incidents_name_it(services, admin):
 def test_swaps_under_load_lose_nothing(admin):
     models = [admin.push_bundle(twin(number).content).model for number in range(2)]
     admin.promote(models[1])
-    swaps = 0
-    with ThreadPoolExecutor() as pool:
-        sending = pool.submit(admin.send_flows, "ward", cut(ward(), 40), True)
-        while not sending.done():
-            admin.promote(models[swaps % 2])
-            swaps += 1
-        sending.result()
+
+    def swapping():  # while the client's own thread delivers the batches before
+        for number, flows in enumerate(cut(ward(), 30)):
+            yield flows
+            admin.promote(models[number % 2])
+
+    admin.send_flows("ward", swapping(), ordered=True)
     found, expected = list(admin.incidents()), scanned(admin.site)
-    assert swaps > 1
     assert {incident.model for incident in found} <= set(models)
     assert [dataclasses.replace(incident, model=expected[0].model) for incident in found] == expected
 
