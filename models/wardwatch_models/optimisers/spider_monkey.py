@@ -16,7 +16,7 @@ def spider_monkey(points: Point, rng: np.random.Generator, spent: Callable[[], f
     values = yield from values_of(points)
     groups, local_stalls, global_stall = [np.arange(count)], [0], 0
 
-    def attempt(monkey: int, leader: Point, group: np.ndarray, changed: np.ndarray) -> Search:
+    def attempt(monkey: int, leader: Point, group: np.ndarray, changed: np.ndarray | bool) -> Search:
         here, other = points[monkey], points[rng.choice(group[group != monkey])]
         step = rng.random(dimensions) * (leader - here) + rng.uniform(-1, 1, dimensions) * (other - here)
         candidate = np.clip(here + step * changed, 0, 1)
@@ -31,11 +31,11 @@ def spider_monkey(points: Point, rng: np.random.Generator, spent: Callable[[], f
             # Local leader phase.
             leader = points[group[values[group].argmin()]].copy()
             for monkey in group.tolist():
-                yield from attempt(monkey, leader, group, rng.random(dimensions) >= _PERTURBATION)
+                yield from attempt(monkey, leader, group, rng.random((dimensions,)) >= _PERTURBATION)
             # Global leader phase: fitter monkeys get more attempts, each in one dimension.
             chances = 1 - 0.9 * values[group].argsort().argsort() / len(group)
             for monkey in rng.choice(group, len(group), p=chances / chances.sum()).tolist():
-                yield from attempt(monkey, best, group, np.asarray(np.arange(dimensions) == rng.integers(dimensions)))
+                yield from attempt(monkey, best, group, np.arange(dimensions) == rng.integers(dimensions))
 
         # Learning phases.
         global_stall += 1
