@@ -10,6 +10,7 @@ from wardwatch.traffic.records import Records
 
 HEADROOM = 16  # More rows than any one packet or flow can add.
 _FIRST_SIZE = 256
+_MOVED = 4096  # rows copied at a time
 _SLOT_BITS = 0xFFFFFFFF
 
 
@@ -95,7 +96,11 @@ class Table:
         if len(self.slots.rows) < self._limit:
             self.fill(rows, 2 * len(self.slots.rows))
             return
-        kept = rows.take(np.sort(np.argsort(self._worth(rows), kind="stable")[len(rows) // 2 :]))
+        kept = np.sort(np.argsort(self._worth(rows), kind="stable")[len(rows) // 2 :])
         self.forgotten += len(rows) - len(kept)
-        del rows, self.slots  # Free the old rows before making new ones.
-        self.fill(kept, self._limit)
+        content = rows.view(np.uint8).reshape(len(rows), -1)
+        for at in range(0, len(kept), _MOVED):  # In place: rows only ever move towards the start.
+            moved = content[kept[at : at + _MOVED]]
+            content[at : at + len(moved)] = moved
+        content[len(kept) :], self.slots.cells[:], self.slots.used[0] = 0, 0, len(kept)
+        _index(self.slots.cells, self.rows["key"].copy())

@@ -14,7 +14,7 @@ from wardwatch.traffic.compiled import accessor, mix, part
 from wardwatch.traffic.records import Record, Records
 from wardwatch.traffic.table import Slots, claim
 
-MAX_DEVICES = 80_000
+MAX_DEVICES = 1 << 16
 MAX_SIGHTINGS = 1 << 21
 MAX_STATIONS = 1 << 17
 MAX_BINDINGS = 1 << 17
