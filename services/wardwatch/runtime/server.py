@@ -18,8 +18,16 @@ SPARE_CALLS = 200  # served beside the sensors' streams; past that a call gets R
 def _following(credentials: Credentials) -> grpc.ServerCredentials:
     """Each new connection gets the certificate that is on disk at that moment."""
 
-    def fetch() -> grpc.ServerCertificateConfiguration:
-        pems = credentials.read()
+    served = None
+
+    def fetch() -> grpc.ServerCertificateConfiguration | None:
+        # gRPC frees the old configuration under handshakes that are just starting, which can crash the process.
+        # So it gets a new one only when the certificate has changed.
+        nonlocal served
+        version = credentials.version()
+        if version == served:
+            return None
+        pems, served = credentials.read(), version
         return grpc.ssl_server_certificate_configuration([(pems.key, pems.certificate)], pems.authority)
 
     return grpc.dynamic_ssl_server_credentials(fetch(), fetch, require_client_authentication=True)
