@@ -1,5 +1,7 @@
 """The entry point: gathers the commands and turns errors into exit statuses."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -50,6 +52,9 @@ def _refuse(cause: str) -> NoReturn:
 
 
 def main() -> None:
+    # Imports make objects that live to the end. Searching them for garbage took a quarter of a small scan's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(build()(sys.argv[1:] or ["--help"], prog_name="wardwatch", standalone_mode=False))
     except typer.TyperException as error:
