@@ -69,10 +69,6 @@ def subscribe(connection: sa.Connection, consumer: str) -> None:
     )
 
 
-def unsubscribe(connection: sa.Connection, consumer: str) -> None:
-    connection.execute(outbox_consumers.delete().where(outbox_consumers.c.name == consumer))
-
-
 def pending(connection: sa.Connection, consumer: str, limit: int = 1000) -> list[Event]:
     """The next events, of every topic, that a subscribed consumer has not acknowledged."""
     place = sa.select(outbox_consumers.c.position).where(outbox_consumers.c.name == consumer).scalar_subquery()

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from wardwatch.cli.outputs import check_outputs
 from wardwatch.cli.progress import stages
 from wardwatch_models.errors import InputError
 
@@ -53,7 +54,7 @@ def train(
     """Train a model on labelled data, and test it on rows that it has not seen."""
     from wardwatch_models.settings import parse_changes
 
-    _check_outputs([out, report], files)
+    check_outputs([out, report], files)
     changes = parse_changes(setting or [])
 
     from wardwatch_models.records import training
@@ -80,7 +81,7 @@ def predict(
     from wardwatch_models.records.predicting import predictions
     from wardwatch_models.tables.writing import write_table
 
-    _check_outputs([out], [*files, model])
+    check_outputs([out], [*files, model])
     notes: list[str] = []
     rows = write_table(predictions(Bundle.load(model), files, notes), out)
     for note in notes:
@@ -103,7 +104,7 @@ def evaluate(
     from wardwatch_models.bundle import Bundle
     from wardwatch_models.evaluation import evaluating
 
-    _check_outputs([report], [*files, model])
+    check_outputs([report], [*files, model])
     _present(evaluating.evaluate(Bundle.load(model), files, label, detect_peaks), as_json, report)
 
 
@@ -118,20 +119,9 @@ def graph(
 
     if out.suffix.lower() not in (".graphml", ".html", ".htm"):
         raise InputError(f"{out}: name a .graphml or an .html file")
-    _check_outputs([out], [model])
+    check_outputs([out], [model])
     knowledge = Bundle.load(model).graph
     _write(out, knowledge.graphml() if out.suffix.lower() == ".graphml" else render_graph(knowledge))
-
-
-def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
-    """Before the work, and not after minutes of it."""
-    taken = {path.resolve() for path in inputs}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already used by this command, and would be overwritten")
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}")
-        taken.add(path.resolve())
 
 
 def _present(result: dict[str, Any], as_json: bool, page: Path | None, said: Sequence[str] = ()) -> None:

@@ -11,10 +11,10 @@ import typer
 
 from wardwatch.cli.incident_output import print_incidents
 from wardwatch.cli.listing import Format
+from wardwatch.cli.outputs import check_outputs
 from wardwatch.cli.progress import reading, stages
 from wardwatch.incident import Incident, Severity
 from wardwatch.traffic.readers.stats import ReadStats
-from wardwatch_models.errors import InputError
 
 if TYPE_CHECKING:
     from wardwatch.traffic.records import Records
@@ -34,17 +34,6 @@ _DEMO_ATTACKS = ["port_scan", "password_guessing", "arp_spoofing", "distributed_
 
 def _say(message: str) -> None:
     print(message, file=sys.stderr)
-
-
-def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path] = ()) -> None:
-    """Refuse before the work, not after it."""
-    for output in filter(None, outputs):
-        if not output.parent.is_dir() or output.is_dir():
-            raise InputError(
-                f"cannot write {output}: {'it is a folder' if output.is_dir() else 'there is no such folder'}"
-            )
-        if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-            raise InputError(f"{output} is an input and would be overwritten")
 
 
 @contextmanager
@@ -90,7 +79,7 @@ def scan(
     site: Annotated[str, typer.Option(help="The site to name in incidents.")] = "local",
 ) -> None:
     """Find and explain attacks in captures and flow logs. Several files are one timeline."""
-    _check_outputs([report, stats], [*files, *filter(None, [model])])
+    check_outputs([report, stats], [*files, *filter(None, [model])])
     counts = ReadStats()
     incidents = _scan(files, model, report, counts, site)
     if stats:
@@ -105,7 +94,7 @@ def flows(files: Files, out: Annotated[Path, typer.Option(help="A .csv or .parqu
     """Write the flow table: counters for each conversation and second, and no payload."""
     from wardwatch.traffic.flow_table import write_flows
 
-    _check_outputs([out], files)
+    check_outputs([out], files)
     with _flows_of(files, ReadStats()) as batches:
         rows = write_flows(batches, out)
     _say(f"Wrote {rows:,} flows to {out}")
@@ -126,7 +115,7 @@ def simulate(
     """Write a labelled capture of a simulated ward. Nothing is sent on any interface."""
     from wardwatch.traffic.simulator import captures
 
-    _check_outputs([out])
+    check_outputs([out])
     simulation = captures.simulate(devices, minutes, attack or _DEMO_ATTACKS, seed)
     labels = simulation.write(out, snap_length)
     _say(f"Wrote {len(simulation.script.lines()):,} packets to {out}, and their attacks to {labels}")
@@ -153,7 +142,7 @@ def adapt(
     """Fit a bundle to one network, from its ordinary traffic and simulated attacks."""
     from wardwatch.training.adaptation import adapted, survey
 
-    _check_outputs([out], files)
+    check_outputs([out], files)
     with _flows_of(files, ReadStats()) as batches:
         ordinary, incidents = survey(batches, seed)
     for incident in incidents:

@@ -12,7 +12,7 @@ from wardwatch.traffic.behaviour.features import STEPS, WIDTH
 from wardwatch.traffic.behaviour.gate import Gate
 from wardwatch.traffic.behaviour.rows import ROW, Output, advance
 from wardwatch.traffic.behaviour.tally import MAX_CONTACTS
-from wardwatch.traffic.records import WINDOW, Records
+from wardwatch.traffic.records import Records
 from wardwatch.traffic.table import Table
 
 _DEVICES_PER_FLOW = 3  # its two ends, and a MAC that makes a claim
@@ -56,10 +56,6 @@ class Tracker:
     def clock(self) -> Any:
         """The record of dtype `state.CLOCK`."""
         return self._clock[0]
-
-    def is_open_before(self, time: int) -> bool:
-        """Whether a window is open that ends by `time`."""
-        return bool(self.clock["window_flows"] and (self.clock["window"] + 1) * WINDOW <= time)
 
     def push(self, flows: Records, gate: Gate, close: bool = False) -> tuple[Candidates, Records]:
         """Count flows, and return the rows of the windows that they close and the contacts that they leave.
