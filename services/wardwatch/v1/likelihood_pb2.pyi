@@ -1,3 +1,4 @@
+from wardwatch.v1 import blocks_pb2 as _blocks_pb2
 from wardwatch.v1 import detector_pb2 as _detector_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -43,17 +44,41 @@ class Case(_message.Message):
     def __init__(self, key: _Optional[str] = ..., flagged: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class GroupRequest(_message.Message):
-    __slots__ = ("model", "findings", "cases")
+    __slots__ = ("model", "findings", "cases", "site")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     CASES_FIELD_NUMBER: _ClassVar[int]
+    SITE_FIELD_NUMBER: _ClassVar[int]
     model: str
     findings: bytes
     cases: _containers.RepeatedCompositeFieldContainer[Case]
-    def __init__(self, model: _Optional[str] = ..., findings: _Optional[bytes] = ..., cases: _Optional[_Iterable[_Union[Case, _Mapping]]] = ...) -> None: ...
+    site: str
+    def __init__(self, model: _Optional[str] = ..., findings: _Optional[bytes] = ..., cases: _Optional[_Iterable[_Union[Case, _Mapping]]] = ..., site: _Optional[str] = ...) -> None: ...
 
 class GroupResponse(_message.Message):
-    __slots__ = ("cases",)
+    __slots__ = ("cases", "screenings")
     CASES_FIELD_NUMBER: _ClassVar[int]
+    SCREENINGS_FIELD_NUMBER: _ClassVar[int]
     cases: _containers.RepeatedCompositeFieldContainer[Case]
-    def __init__(self, cases: _Optional[_Iterable[_Union[Case, _Mapping]]] = ...) -> None: ...
+    screenings: _containers.RepeatedCompositeFieldContainer[Screening]
+    def __init__(self, cases: _Optional[_Iterable[_Union[Case, _Mapping]]] = ..., screenings: _Optional[_Iterable[_Union[Screening, _Mapping]]] = ...) -> None: ...
+
+class Screening(_message.Message):
+    __slots__ = ("allowances", "suspects", "rows")
+    ALLOWANCES_FIELD_NUMBER: _ClassVar[int]
+    SUSPECTS_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    allowances: _containers.RepeatedScalarFieldContainer[str]
+    suspects: _containers.RepeatedCompositeFieldContainer[Suspect]
+    rows: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, allowances: _Optional[_Iterable[str]] = ..., suspects: _Optional[_Iterable[_Union[Suspect, _Mapping]]] = ..., rows: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Suspect(_message.Message):
+    __slots__ = ("scope", "proven", "inside")
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    PROVEN_FIELD_NUMBER: _ClassVar[int]
+    INSIDE_FIELD_NUMBER: _ClassVar[int]
+    scope: _blocks_pb2.Scope
+    proven: bool
+    inside: bool
+    def __init__(self, scope: _Optional[_Union[_blocks_pb2.Scope, _Mapping]] = ..., proven: _Optional[bool] = ..., inside: _Optional[bool] = ...) -> None: ...
