@@ -45,5 +45,6 @@ def enrol(text: str, home: Path, folder: Path | None = None, address: str | None
         )
     credentials.write(Pems(token.pems.authority, draft.read_bytes(), reply.certificate))
     credentials.remember(channel.address)
+    credentials.remember_ports(reply.ports)
     draft.unlink()
     return credentials

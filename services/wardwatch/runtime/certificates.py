@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from wardwatch.runtime.files import folder_lock, write_whole
-from wardwatch.runtime.identity import Identity, Role
+from wardwatch.runtime.identity import EVERY_SITE, Identity, Role
 
 SERVER_NAME = "wardwatch.internal"  # Only services' certificates carry it, so clients verify it at any address.
 AUTHORITY_LIFETIME = timedelta(days=20 * 365)
@@ -40,8 +40,12 @@ def certificate_pem(certificate: x509.Certificate) -> bytes:
 
 def identity_of(certificate: x509.Certificate) -> Identity:
     """Raises ValueError if the certificate does not name exactly one identity."""
-    alternatives = [e.value for e in certificate.extensions if isinstance(e.value, x509.SubjectAlternativeName)]
-    [uri] = [uri for names in alternatives for uri in names.get_values_for_type(x509.UniformResourceIdentifier)]
+    [names] = [e.value for e in certificate.extensions if isinstance(e.value, x509.SubjectAlternativeName)]
+    uris = names.get_values_for_type(x509.UniformResourceIdentifier)
+    if not uris and SERVER_NAME in names.get_values_for_type(x509.DNSName):  # Helm cannot put a URI in a certificate.
+        [name] = certificate.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
+        return Identity(EVERY_SITE, Role.SERVICE, str(name.value))
+    [uri] = uris
     members = certificate.subject.get_attributes_for_oid(NameOID.SERIAL_NUMBER)
     return Identity.parse(uri, str(members[0].value) if members else "")
 
@@ -118,8 +122,16 @@ class Authority:
         return (
             _draft(x509.Name(subject), key, lifetime, signs=False)
             .issuer_name(self.certificate.subject)
-            .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(self.key.public_key()), critical=False)
+            .add_extension(self._key_identifier(), critical=False)
             .add_extension(x509.SubjectAlternativeName(names), critical=False)
             .add_extension(x509.ExtendedKeyUsage(purposes), critical=False)
             .sign(self.key, hashes.SHA256())
         )
+
+    def _key_identifier(self) -> x509.AuthorityKeyIdentifier:
+        """TLS finds the issuer by this, and the tools that make authorities derive it in different ways."""
+        try:
+            own = self.certificate.extensions.get_extension_for_class(x509.SubjectKeyIdentifier).value
+        except x509.ExtensionNotFound:
+            return x509.AuthorityKeyIdentifier.from_issuer_public_key(self.key.public_key())
+        return x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(own)

@@ -1,6 +1,7 @@
 """One party's certificate, key and trusted authority, in a folder laid out like a Kubernetes TLS secret."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -63,3 +64,12 @@ class Credentials:
 
     def remember(self, address: str) -> None:
         write_whole(self.folder / "address", f"{address}\n".encode())
+
+    def peers(self, address: str) -> dict[str, str]:
+        """Where the services that have a port of their own are, given where ingest is."""
+        path = self.folder / "ports"
+        ports = json.loads(path.read_bytes()) if path.exists() else {}
+        return {name: f"{address.rpartition(':')[0]}:{port}" for name, port in ports.items()}
+
+    def remember_ports(self, ports: Mapping[str, int]) -> None:
+        write_whole(self.folder / "ports", json.dumps(dict(ports), sort_keys=True).encode())

@@ -50,6 +50,7 @@ class Settings(EnvironmentSettings):
     listen: str | None = Field(None, pattern=r"^.+:\d{1,5}$")
     probe_listen: str | None = Field(None, pattern=r"^.+:\d{1,5}$")
     address: str | None = None  # where clients reach ingest
+    public_ports: dict[str, PositiveInt] = {}  # where, on that host, they reach other services; told at enrolment
     peers: dict[str, str] = {}  # where services reach each other, by name
     shutdown_seconds: PositiveFloat = 5
 

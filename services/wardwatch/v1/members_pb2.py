@@ -15,13 +15,15 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1awardwatch/v1/members.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"c\n\x06Member\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\r\n\x05state\x18\x03 \x01(\t\x12.\n\nexpires_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"U\n\x12\x43reateTokenRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x15\n\rvalid_seconds\x18\x04 \x01(\r\"$\n\x13\x43reateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\'\n\x0c\x45nrolRequest\x12\x17\n\x0fsigning_request\x18\x01 \x01(\x0c\"$\n\rEnrolResponse\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\x0c\"\x0e\n\x0cRenewRequest\"$\n\rRenewResponse\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\x0c\"\"\n\x12ListMembersRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\"<\n\x13ListMembersResponse\x12%\n\x07members\x18\x01 \x03(\x0b\x32\x14.wardwatch.v1.Member\"+\n\rRevokeRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x10\n\x0eRevokeResponse2\x80\x03\n\rMemberService\x12R\n\x0b\x43reateToken\x12 .wardwatch.v1.CreateTokenRequest\x1a!.wardwatch.v1.CreateTokenResponse\x12@\n\x05\x45nrol\x12\x1a.wardwatch.v1.EnrolRequest\x1a\x1b.wardwatch.v1.EnrolResponse\x12@\n\x05Renew\x12\x1a.wardwatch.v1.RenewRequest\x1a\x1b.wardwatch.v1.RenewResponse\x12R\n\x0bListMembers\x12 .wardwatch.v1.ListMembersRequest\x1a!.wardwatch.v1.ListMembersResponse\x12\x43\n\x06Revoke\x12\x1b.wardwatch.v1.RevokeRequest\x1a\x1c.wardwatch.v1.RevokeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1awardwatch/v1/members.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"c\n\x06Member\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\r\n\x05state\x18\x03 \x01(\t\x12.\n\nexpires_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"U\n\x12\x43reateTokenRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x15\n\rvalid_seconds\x18\x04 \x01(\r\"$\n\x13\x43reateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"\'\n\x0c\x45nrolRequest\x12\x17\n\x0fsigning_request\x18\x01 \x01(\x0c\"\x89\x01\n\rEnrolResponse\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\x0c\x12\x35\n\x05ports\x18\x02 \x03(\x0b\x32&.wardwatch.v1.EnrolResponse.PortsEntry\x1a,\n\nPortsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x0e\n\x0cRenewRequest\"$\n\rRenewResponse\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\x0c\"\"\n\x12ListMembersRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\"<\n\x13ListMembersResponse\x12%\n\x07members\x18\x01 \x03(\x0b\x32\x14.wardwatch.v1.Member\"+\n\rRevokeRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x10\n\x0eRevokeResponse2\x80\x03\n\rMemberService\x12R\n\x0b\x43reateToken\x12 .wardwatch.v1.CreateTokenRequest\x1a!.wardwatch.v1.CreateTokenResponse\x12@\n\x05\x45nrol\x12\x1a.wardwatch.v1.EnrolRequest\x1a\x1b.wardwatch.v1.EnrolResponse\x12@\n\x05Renew\x12\x1a.wardwatch.v1.RenewRequest\x1a\x1b.wardwatch.v1.RenewResponse\x12R\n\x0bListMembers\x12 .wardwatch.v1.ListMembersRequest\x1a!.wardwatch.v1.ListMembersResponse\x12\x43\n\x06Revoke\x12\x1b.wardwatch.v1.RevokeRequest\x1a\x1c.wardwatch.v1.RevokeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'wardwatch.v1.members_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_ENROLRESPONSE_PORTSENTRY']._loaded_options = None
+  _globals['_ENROLRESPONSE_PORTSENTRY']._serialized_options = b'8\001'
   _globals['_MEMBER']._serialized_start=77
   _globals['_MEMBER']._serialized_end=176
   _globals['_CREATETOKENREQUEST']._serialized_start=178
@@ -30,20 +32,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATETOKENRESPONSE']._serialized_end=301
   _globals['_ENROLREQUEST']._serialized_start=303
   _globals['_ENROLREQUEST']._serialized_end=342
-  _globals['_ENROLRESPONSE']._serialized_start=344
-  _globals['_ENROLRESPONSE']._serialized_end=380
-  _globals['_RENEWREQUEST']._serialized_start=382
-  _globals['_RENEWREQUEST']._serialized_end=396
-  _globals['_RENEWRESPONSE']._serialized_start=398
-  _globals['_RENEWRESPONSE']._serialized_end=434
-  _globals['_LISTMEMBERSREQUEST']._serialized_start=436
-  _globals['_LISTMEMBERSREQUEST']._serialized_end=470
-  _globals['_LISTMEMBERSRESPONSE']._serialized_start=472
-  _globals['_LISTMEMBERSRESPONSE']._serialized_end=532
-  _globals['_REVOKEREQUEST']._serialized_start=534
-  _globals['_REVOKEREQUEST']._serialized_end=577
-  _globals['_REVOKERESPONSE']._serialized_start=579
-  _globals['_REVOKERESPONSE']._serialized_end=595
-  _globals['_MEMBERSERVICE']._serialized_start=598
-  _globals['_MEMBERSERVICE']._serialized_end=982
+  _globals['_ENROLRESPONSE']._serialized_start=345
+  _globals['_ENROLRESPONSE']._serialized_end=482
+  _globals['_ENROLRESPONSE_PORTSENTRY']._serialized_start=438
+  _globals['_ENROLRESPONSE_PORTSENTRY']._serialized_end=482
+  _globals['_RENEWREQUEST']._serialized_start=484
+  _globals['_RENEWREQUEST']._serialized_end=498
+  _globals['_RENEWRESPONSE']._serialized_start=500
+  _globals['_RENEWRESPONSE']._serialized_end=536
+  _globals['_LISTMEMBERSREQUEST']._serialized_start=538
+  _globals['_LISTMEMBERSREQUEST']._serialized_end=572
+  _globals['_LISTMEMBERSRESPONSE']._serialized_start=574
+  _globals['_LISTMEMBERSRESPONSE']._serialized_end=634
+  _globals['_REVOKEREQUEST']._serialized_start=636
+  _globals['_REVOKEREQUEST']._serialized_end=679
+  _globals['_REVOKERESPONSE']._serialized_start=681
+  _globals['_REVOKERESPONSE']._serialized_end=697
+  _globals['_MEMBERSERVICE']._serialized_start=700
+  _globals['_MEMBERSERVICE']._serialized_end=1084
 # @@protoc_insertion_point(module_scope)

@@ -46,10 +46,19 @@ class EnrolRequest(_message.Message):
     def __init__(self, signing_request: _Optional[bytes] = ...) -> None: ...
 
 class EnrolResponse(_message.Message):
-    __slots__ = ("certificate",)
+    __slots__ = ("certificate", "ports")
+    class PortsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     CERTIFICATE_FIELD_NUMBER: _ClassVar[int]
+    PORTS_FIELD_NUMBER: _ClassVar[int]
     certificate: bytes
-    def __init__(self, certificate: _Optional[bytes] = ...) -> None: ...
+    ports: _containers.ScalarMap[str, int]
+    def __init__(self, certificate: _Optional[bytes] = ..., ports: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class RenewRequest(_message.Message):
     __slots__ = ()

@@ -1,6 +1,5 @@
 """Who may talk to the services: tokens, enrolment and revocation."""
 
-from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -18,10 +17,15 @@ def invite(
     name: str,
     role: Annotated[str, typer.Option(help="sensor, reader, admin or site.")] = "sensor",
     hours: Annotated[float, typer.Option(min=0.01, max=720, help="How long the token can be used.")] = 24,
+    site: Annotated[str, typer.Option(help="With a service's certificate: the site to invite to.")] = "",
 ) -> None:
     """Print a one-time token for `wardwatch enrol`."""
+    from wardwatch.client.enrolment import API
+    from wardwatch.v1.members_pb2 import CreateTokenRequest
+
+    request = CreateTokenRequest(site=site, name=name, role=role.lower(), valid_seconds=int(hours * 3600))
     with connect() as client:
-        typer.echo(client.create_token(name, role.lower(), timedelta(hours=hours)))
+        typer.echo(client.stub(API).CreateToken(request).token)
 
 
 @members.command("list")
