@@ -1,4 +1,4 @@
-"""Listing and watching incidents."""
+"""Listing, watching and triaging incidents."""
 
 import json
 from collections.abc import Iterator
@@ -12,12 +12,14 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from wardwatch.incident import Severity
 from wardwatch.runtime import outbox
 from wardwatch.runtime.access import Call, Places, allow
+from wardwatch.runtime.acting import acting
 from wardwatch.runtime.database import Database
 from wardwatch.runtime.errors import NotFoundError, UnavailableError
 from wardwatch.runtime.identity import Role, checked_name
 from wardwatch.runtime.paging import MAX_PAGE, page
 from wardwatch.runtime.revisions import CURRENT
 from wardwatch.runtime.tables import incidents
+from wardwatch.runtime.triage import Triage, checked_verdict, triage
 from wardwatch.v1 import incidents_pb2 as pb
 from wardwatch_models.errors import InputError
 
@@ -27,7 +29,7 @@ READERS = (Role.READER, Role.ADMIN, Role.SERVICE)
 
 
 def _message(row: Any) -> pb.Incident:
-    return ParseDict(json.loads(row.body), pb.Incident(revision=row.revision), ignore_unknown_fields=True)
+    return ParseDict(json.loads(row.body), pb.Incident(revision=row.revision, status="new"), ignore_unknown_fields=True)
 
 
 def _chosen(site: str, min_severity: str) -> sa.Select[Any]:
@@ -63,6 +65,8 @@ class Incidents:
         query = _chosen(call.site(request.site), request.min_severity).order_by(incidents.c.first_seen, incidents.c.id)
         if request.HasField("since"):
             query = query.where(incidents.c.last_seen >= _moment(request.since))
+        if request.verdict:
+            query = query.where(incidents.c.state == checked_verdict(request.verdict))
         latest = sa.select(sa.func.max(incidents.c.position)).filter_by(site=call.site(request.site))
         with self._database.read() as connection:
             cursor = connection.scalar(latest)
@@ -77,6 +81,15 @@ class Incidents:
         if row is None:
             raise NotFoundError(f"id: there is no incident {request.id}")
         return pb.GetIncidentResponse(incident=_message(row))
+
+    @allow(Role.ADMIN, Role.SERVICE)
+    def TriageIncident(self, request: pb.TriageIncidentRequest, call: Call) -> pb.TriageIncidentResponse:
+        site, given = call.site(request.site), {field.name: value for field, value in request.ListFields()}
+        change = Triage(**{name: given.get(name) for name in vars(Triage())})
+        with self._database.write() as connection:
+            triage(connection, site, request.id, acting(call, request.by), change)
+            row = connection.execute(_chosen(site, "").where(incidents.c.id == request.id)).one()
+        return pb.TriageIncidentResponse(incident=_message(row))
 
     @allow(*READERS)
     def WatchIncidents(self, request: pb.WatchIncidentsRequest, call: Call) -> Iterator[pb.WatchIncidentsResponse]:

@@ -130,7 +130,8 @@ class Members:
             row = connection.execute(members.select().filter_by(id=call.caller.member)).first()
             if row is None or row.key_digest not in (None, _digest(key)):
                 raise UnauthenticatedError("this token has been used or replaced")
-            return pb.EnrolResponse(certificate=self._issue(connection, replace(call.caller, role=Role(row.role)), key))
+            certificate = self._issue(connection, replace(call.caller, role=Role(row.role)), key)
+        return pb.EnrolResponse(certificate=certificate, ports=self._settings.public_ports)
 
     @allow(*ROLES)
     def Renew(self, request: pb.RenewRequest, call: Call) -> pb.RenewResponse:

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from wardwatch.ingest.stages import Stages
 from wardwatch.runtime import registry
 from wardwatch.runtime.access import Call, allow
+from wardwatch.runtime.acting import acting
 from wardwatch.runtime.errors import ExhaustedError, PreconditionError
 from wardwatch.runtime.identity import EVERY_SITE, Role, checked_name
 from wardwatch.runtime.registry import LOADED, RECORDS, TRAFFIC
@@ -126,7 +127,7 @@ class Models:
             row = registry.find(connection, site, self._shipped.bundle.id, request.model)
         self._rehearse(site, row.slot, row.digest)
         with self._database.write() as connection:
-            registry.promote(connection, site, row.slot, row.digest, call.caller.name)
+            registry.promote(connection, site, row.slot, row.digest, acting(call, request.by))
         return pb.PromoteBundleResponse(bundle=self._now_serving(site, row.digest))
 
     @allow(Role.ADMIN, Role.SERVICE)
@@ -139,5 +140,5 @@ class Models:
         earlier = stack[1].digest if len(stack) > 1 else self._shipped.bundle.id
         self._rehearse(site, slot, earlier)
         with self._database.write() as connection:
-            registry.roll_back(connection, stack[0], earlier, call.caller.name)
+            registry.roll_back(connection, stack[0], earlier, acting(call, request.by))
         return pb.RollBackResponse(bundle=self._now_serving(site, earlier))

@@ -13,25 +13,45 @@ from prometheus_client import Counter
 from wardwatch.knowledge.sightings import PROTOCOLS
 from wardwatch.knowledge.tables import devices
 from wardwatch.runtime.database import insert
-from wardwatch.runtime.errors import ExhaustedError
 from wardwatch.runtime.tables import now
 from wardwatch.traffic.addresses import ip_halves, ip_text
 from wardwatch.traffic.records import SECOND, UNKNOWN, Records
+from wardwatch_models.errors import InputError
 
 LEFT_OUT = Counter("wardwatch_inventory_left_out", "Sightings of new devices for which a site's inventory had no room")
 
 
-def _packed(hi: int, lo: int) -> bytes:
+def packed(hi: int, lo: int) -> bytes:
     return (hi << 64 | lo).to_bytes(16)
 
 
 def address_of(ip: str) -> bytes:
     """Raises ValueError for anything but an address."""
-    return _packed(*ip_halves(ip))
+    return packed(*ip_halves(ip))
+
+
+def checked_address(ip: str) -> bytes:
+    try:
+        return address_of(ip)
+    except ValueError:
+        raise InputError(f"ip: {ip[:50]!r} is not an IPv4 or IPv6 address") from None
 
 
 def ip_of(address: bytes) -> str:
     return ip_text(*divmod(int.from_bytes(address), 1 << 64))
+
+
+def moment_of(time: int) -> datetime:
+    return datetime.fromtimestamp(time // SECOND, UTC)
+
+
+def widened(old: Any, new: Any) -> dict[str, Any]:
+    """The times of a row that has been seen again."""
+    return {
+        "first_seen": sa.case((old.first_seen < new.first_seen, old.first_seen), else_=new.first_seen),
+        "last_seen": sa.case((old.last_seen > new.last_seen, old.last_seen), else_=new.last_seen),
+        "updated_at": new.updated_at,
+    }
 
 
 def protocols_of(bits: int) -> list[str]:
@@ -46,7 +66,7 @@ def vendor_of(prefix: int) -> str:
     return ""
 
 
-def _count(connection: sa.Connection, site: str) -> int:
+def count(connection: sa.Connection, site: str) -> int:
     return connection.execute(sa.select(sa.func.count()).where(devices.c.site == site)).scalar_one()
 
 
@@ -56,17 +76,17 @@ def observe(connection: sa.Connection, site: str, sightings: Records, limit: int
     rows = [
         {
             "site": site,
-            "address": _packed(hi, lo),
+            "address": packed(hi, lo),
             "mac": None if mac == UNKNOWN else mac,
             "protocols": protocols,
-            "first_seen": datetime.fromtimestamp(first // SECOND, UTC),
-            "last_seen": datetime.fromtimestamp(last // SECOND, UTC),
+            "first_seen": moment_of(first),
+            "last_seen": moment_of(last),
             "updated_at": moment,
         }
         # In one order on every replica, so that their row locks cannot deadlock.
         for hi, lo, mac, protocols, first, last in sorted(row[1:] for row in sightings.tolist())
     ]
-    room = limit - _count(connection, site)
+    room = limit - count(connection, site)
     if len(rows) > room:
         known = set(connection.scalars(sa.select(devices.c.address).filter_by(site=site)))
         surplus = set([row["address"] for row in rows if row["address"] not in known][max(room, 0) :])
@@ -79,22 +99,11 @@ def observe(connection: sa.Connection, site: str, sightings: Records, limit: int
     merged = {
         "mac": sa.func.coalesce(sa.case((old.last_seen > new.last_seen, old.mac), else_=new.mac), old.mac, new.mac),
         "protocols": old.protocols.bitwise_or(new.protocols),
-        "first_seen": sa.case((old.first_seen < new.first_seen, old.first_seen), else_=new.first_seen),
-        "last_seen": sa.case((old.last_seen > new.last_seen, old.last_seen), else_=new.last_seen),
-        "updated_at": new.updated_at,
+        # A waiver given before the MAC was known is for the first one seen.
+        "waived_mac": sa.case((old.waived_mac == UNKNOWN, sa.func.coalesce(new.mac, UNKNOWN)), else_=old.waived_mac),
+        **widened(old, new),
     }
     connection.execute(statement.on_conflict_do_update(index_elements=["site", "address"], set_=merged), rows)
-
-
-def set_criticality(connection: sa.Connection, site: str, address: bytes, criticality: str, limit: int) -> Any:
-    known = connection.execute(devices.select().filter_by(site=site, address=address)).first()
-    if known is None and _count(connection, site) >= limit:
-        raise ExhaustedError(f"ip: the inventory of site {site} holds its limit of {limit:,} devices")
-    statement = insert(connection, devices).values(
-        site=site, address=address, protocols=0, criticality=criticality, updated_at=now()
-    )
-    statement = statement.on_conflict_do_update(index_elements=["site", "address"], set_={"criticality": criticality})
-    return connection.execute(statement.returning(devices)).one()
 
 
 class Ratings(Mapping[str, str]):
@@ -118,5 +127,6 @@ class Ratings(Mapping[str, str]):
 
 
 def forget(connection: sa.Connection, before: datetime) -> None:
-    """Drops the devices not heard of since `before`, unless someone has rated them."""
-    connection.execute(devices.delete().where(devices.c.updated_at < before, devices.c.criticality.is_(None)))
+    """Drops the devices not heard of since `before`, unless someone has edited them."""
+    unedited = devices.c.criticality.is_(None) & devices.c.changed_by.is_(None)
+    connection.execute(devices.delete().where(devices.c.updated_at < before, unedited))

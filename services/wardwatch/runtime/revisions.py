@@ -11,8 +11,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from wardwatch.incident import Severity
-from wardwatch.runtime import outbox
+from wardwatch.runtime import incident_index, outbox
 from wardwatch.runtime.database import insert
+from wardwatch.runtime.incident_index import listed_columns
 from wardwatch.runtime.tables import incidents, now, revisions
 
 # Each incident's row in `incidents`, with the `body` of its latest revision.
@@ -22,6 +23,7 @@ CURRENT = sa.select(incidents, revisions.c.body).join(
     & (revisions.c.incident == incidents.c.id)
     & (revisions.c.number == incidents.c.revision),
 )
+_ONE = CURRENT.where(incidents.c.site == sa.bindparam("site"), incidents.c.id == sa.bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,8 @@ def digest_of(salt: bytes, body: str) -> str:
     return hashlib.sha256(salt + body.encode()).hexdigest()
 
 
-def listed_columns(content: dict[str, Any]) -> dict[str, Any]:
-    """The columns of `incidents` that repeat an incident's content."""
-    times = {name: datetime.fromisoformat(content[name]) for name in ("first_seen", "last_seen")}
-    return {"category": content["category"], "severity": Severity(content["severity"]).rank, **times}
-
-
 def current(connection: sa.Connection, site: str, incident: str) -> dict[str, Any] | None:
-    row = connection.execute(CURRENT.where(incidents.c.site == site, incidents.c.id == incident)).first()
+    row = connection.execute(_ONE, {"site": site, "id": incident}).first()
     return None if row is None else json.loads(row.body)
 
 
@@ -65,14 +61,18 @@ def history(connection: sa.Connection, site: str | None = None, incident: str | 
 def revise(connection: sa.Connection, changes: dict[str, Any], author: str) -> Revision | None:
     """Lays `changes`, which hold at least `site` and `id`, over an incident. Gives None if nothing changes.
 
-    Fields that `changes` leaves out stay, so the pipeline and an analyst never undo each other's work.
+    Fields that `changes` leaves out stay, so the pipeline and an analyst never undo each other's work. The one
+    exception: a closed incident that grows more severe is new again, since its verdict was on less.
     """
     site, incident = changes["site"], changes["id"]
     outbox.lock(connection)
-    before = current(connection, site, incident)
+    row = connection.execute(_ONE, {"site": site, "id": incident}).first()
+    before = None if row is None else json.loads(row.body)
     content = (before or {}) | json.loads(json.dumps(changes))
     if content == before:
         return None
+    if row and content.get("status") == "closed" and Severity(content["severity"]).rank > row.severity:
+        content |= {"status": "new", "verdict": None}
     last = connection.scalar(sa.select(sa.func.max(revisions.c.number)).filter_by(site=site, incident=incident))
     salt, body = secrets.token_bytes(16), json.dumps(content, sort_keys=True, separators=(",", ":"))
     revision = Revision(site, incident, (last or 0) + 1, author, now(), digest_of(salt, body), salt, body, None)
@@ -82,20 +82,36 @@ def revise(connection: sa.Connection, changes: dict[str, Any], author: str) -> R
         "revision": revision.number,
         "position": outbox.publish(connection, outbox.INCIDENT_REVISED, site, event),
         "updated_at": revision.created_at,
+        "words": incident_index.words(content),
         **listed_columns(content),
     }
     upsert = insert(connection, incidents).values(site=site, id=incident, **summary)
     connection.execute(upsert.on_conflict_do_update(index_elements=["site", "id"], set_=summary))
+    incident_index.update(connection, before if row and row.words else None, content)
     return revision
+
+
+def index_older(connection: sa.Connection, limit: int = 200) -> int:
+    """Indexes incidents that an earlier release stored, and says how many."""
+    outbox.lock(connection)
+    rows = connection.execute(CURRENT.where(incidents.c.words.is_(None)).limit(limit)).all()
+    for row in rows:
+        content = json.loads(row.body)
+        incident_index.update(connection, None, content)
+        stored = incidents.update().filter_by(site=row.site, id=row.id)
+        connection.execute(stored.values(words=incident_index.words(content)))
+    return len(rows)
 
 
 def erase(connection: sa.Connection, before: datetime, limit: int = 500) -> int:
     """Leaves tombstones of incidents unchanged since `before`, once every consumer of the outbox has seen them."""
     outbox.lock(connection)
     passed = outbox.head(connection) - max(outbox.backlogs(connection).values(), default=0)
-    old = incidents.select().where(incidents.c.updated_at < before, incidents.c.position <= passed).limit(limit)
+    old = CURRENT.where(incidents.c.updated_at < before, incidents.c.position <= passed).limit(limit)
     rows = connection.execute(old).all()
     for row in rows:
+        if row.words:
+            incident_index.update(connection, json.loads(row.body), None)
         whole = revisions.update().filter_by(site=row.site, incident=row.id, erased_at=None)
         connection.execute(whole.values(salt=None, body=None, erased_at=now()))
         connection.execute(incidents.delete().filter_by(site=row.site, id=row.id))

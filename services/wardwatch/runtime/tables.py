@@ -44,6 +44,8 @@ outbox_consumers = Table(
     Column("position", BigInteger, nullable=False),
 )
 
+_UNINDEXED = sa.text("words IS NULL")
+
 # What lists filter and sort by. An incident's content is in its latest revision.
 incidents = Table(
     "incidents",
@@ -57,9 +59,35 @@ incidents = Table(
     Column("first_seen", Moment, nullable=False),
     Column("last_seen", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
+    Column("state", Text, nullable=False, server_default="new"),  # the verdict if there is one, else the status
+    Column("assignee", Text),
+    Column("words", Text),  # what a search looks through; null until `incident_index` has seen the row
+    Index("incidents_by_state", "site", "state", "severity", "first_seen", "id", "category", "assignee"),
+    Index("incidents_unindexed", "site", sqlite_where=_UNINDEXED, postgresql_where=_UNINDEXED),
     Index("incidents_by_time", "site", "first_seen", "id"),
     Index("incidents_by_position", "site", "position"),
     Index("incidents_by_age", "updated_at"),
+)
+
+# The addresses and MACs that each incident lists.
+incident_parties = Table(
+    "incident_parties",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("party", Text, primary_key=True),
+    Column("first_seen", Moment, primary_key=True),
+    Column("id", Text, primary_key=True),
+)
+
+incident_counts = Table(
+    "incident_counts",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("day", sa.Date, primary_key=True),  # of `first_seen`, in UTC
+    Column("category", Text, primary_key=True),
+    Column("severity", Integer, primary_key=True),
+    Column("state", Text, primary_key=True),
+    Column("incidents", BigInteger, nullable=False),
 )
 
 revisions = Table(
@@ -74,6 +102,16 @@ revisions = Table(
     Column("salt", LargeBinary),
     Column("body", Text),
     Column("erased_at", Moment),
+)
+
+# Sensors that have fallen silent.
+silences = Table(
+    "silences",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("sensor", Text, primary_key=True),
+    Column("heard_at", Moment, nullable=False),
+    Column("retired", sa.Boolean, nullable=False),  # Someone has said that it is not coming back.
 )
 
 members = Table(

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1awardwatch/v1/devices.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb8\x01\n\x06\x44\x65vice\x12\n\n\x02ip\x18\x01 \x01(\t\x12\x0b\n\x03mac\x18\x02 \x01(\t\x12\x0e\n\x06vendor\x18\x03 \x01(\t\x12\x11\n\tprotocols\x18\x04 \x03(\t\x12.\n\nfirst_seen\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_seen\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x63riticality\x18\x07 \x01(\t\"I\n\x12ListDevicesRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"U\n\x13ListDevicesResponse\x12%\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x14.wardwatch.v1.Device\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"F\n\x15SetCriticalityRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\n\n\x02ip\x18\x02 \x01(\t\x12\x13\n\x0b\x63riticality\x18\x03 \x01(\t\">\n\x16SetCriticalityResponse\x12$\n\x06\x64\x65vice\x18\x01 \x01(\x0b\x32\x14.wardwatch.v1.Device2\xc0\x01\n\rDeviceService\x12R\n\x0bListDevices\x12 .wardwatch.v1.ListDevicesRequest\x1a!.wardwatch.v1.ListDevicesResponse\x12[\n\x0eSetCriticality\x12#.wardwatch.v1.SetCriticalityRequest\x1a$.wardwatch.v1.SetCriticalityResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1awardwatch/v1/devices.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x02\n\x06\x44\x65vice\x12\n\n\x02ip\x18\x01 \x01(\t\x12\x0b\n\x03mac\x18\x02 \x01(\t\x12\x0e\n\x06vendor\x18\x03 \x01(\t\x12\x11\n\tprotocols\x18\x04 \x03(\t\x12.\n\nfirst_seen\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_seen\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x63riticality\x18\x07 \x01(\t\x12\x0c\n\x04name\x18\x08 \x01(\t\x12\x10\n\x08location\x18\t \x01(\t\x12\x11\n\tprotected\x18\n \x01(\x08\x12\x10\n\x08learning\x18\x0b \x01(\x08\x12\x12\n\nchanged_by\x18\x0c \x01(\t\"t\n\x12ListDevicesRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06search\x18\x04 \x01(\t\x12\x0c\n\x04only\x18\x05 \x01(\t\x12\x0b\n\x03ips\x18\x06 \x03(\t\"U\n\x13ListDevicesResponse\x12%\n\x07\x64\x65vices\x18\x01 \x03(\x0b\x32\x14.wardwatch.v1.Device\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x15SetCriticalityRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\n\n\x02ip\x18\x02 \x01(\t\x12\x13\n\x0b\x63riticality\x18\x03 \x01(\t\x12\n\n\x02\x62y\x18\x04 \x01(\t\">\n\x16SetCriticalityResponse\x12$\n\x06\x64\x65vice\x18\x01 \x01(\x0b\x32\x14.wardwatch.v1.Device2\xc0\x01\n\rDeviceService\x12R\n\x0bListDevices\x12 .wardwatch.v1.ListDevicesRequest\x1a!.wardwatch.v1.ListDevicesResponse\x12[\n\x0eSetCriticality\x12#.wardwatch.v1.SetCriticalityRequest\x1a$.wardwatch.v1.SetCriticalityResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,15 +23,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'wardwatch.v1.devices_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DEVICE']._serialized_start=78
-  _globals['_DEVICE']._serialized_end=262
-  _globals['_LISTDEVICESREQUEST']._serialized_start=264
-  _globals['_LISTDEVICESREQUEST']._serialized_end=337
-  _globals['_LISTDEVICESRESPONSE']._serialized_start=339
-  _globals['_LISTDEVICESRESPONSE']._serialized_end=424
-  _globals['_SETCRITICALITYREQUEST']._serialized_start=426
-  _globals['_SETCRITICALITYREQUEST']._serialized_end=496
-  _globals['_SETCRITICALITYRESPONSE']._serialized_start=498
-  _globals['_SETCRITICALITYRESPONSE']._serialized_end=560
-  _globals['_DEVICESERVICE']._serialized_start=563
-  _globals['_DEVICESERVICE']._serialized_end=755
+  _globals['_DEVICE']._serialized_end=351
+  _globals['_LISTDEVICESREQUEST']._serialized_start=353
+  _globals['_LISTDEVICESREQUEST']._serialized_end=469
+  _globals['_LISTDEVICESRESPONSE']._serialized_start=471
+  _globals['_LISTDEVICESRESPONSE']._serialized_end=556
+  _globals['_SETCRITICALITYREQUEST']._serialized_start=558
+  _globals['_SETCRITICALITYREQUEST']._serialized_end=640
+  _globals['_SETCRITICALITYRESPONSE']._serialized_start=642
+  _globals['_SETCRITICALITYRESPONSE']._serialized_end=704
+  _globals['_DEVICESERVICE']._serialized_start=707
+  _globals['_DEVICESERVICE']._serialized_end=899
 # @@protoc_insertion_point(module_scope)

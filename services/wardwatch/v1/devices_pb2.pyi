@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Device(_message.Message):
-    __slots__ = ("ip", "mac", "vendor", "protocols", "first_seen", "last_seen", "criticality")
+    __slots__ = ("ip", "mac", "vendor", "protocols", "first_seen", "last_seen", "criticality", "name", "location", "protected", "learning", "changed_by")
     IP_FIELD_NUMBER: _ClassVar[int]
     MAC_FIELD_NUMBER: _ClassVar[int]
     VENDOR_FIELD_NUMBER: _ClassVar[int]
@@ -18,6 +18,11 @@ class Device(_message.Message):
     FIRST_SEEN_FIELD_NUMBER: _ClassVar[int]
     LAST_SEEN_FIELD_NUMBER: _ClassVar[int]
     CRITICALITY_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    PROTECTED_FIELD_NUMBER: _ClassVar[int]
+    LEARNING_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_BY_FIELD_NUMBER: _ClassVar[int]
     ip: str
     mac: str
     vendor: str
@@ -25,17 +30,28 @@ class Device(_message.Message):
     first_seen: _timestamp_pb2.Timestamp
     last_seen: _timestamp_pb2.Timestamp
     criticality: str
-    def __init__(self, ip: _Optional[str] = ..., mac: _Optional[str] = ..., vendor: _Optional[str] = ..., protocols: _Optional[_Iterable[str]] = ..., first_seen: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., last_seen: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., criticality: _Optional[str] = ...) -> None: ...
+    name: str
+    location: str
+    protected: bool
+    learning: bool
+    changed_by: str
+    def __init__(self, ip: _Optional[str] = ..., mac: _Optional[str] = ..., vendor: _Optional[str] = ..., protocols: _Optional[_Iterable[str]] = ..., first_seen: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., last_seen: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., criticality: _Optional[str] = ..., name: _Optional[str] = ..., location: _Optional[str] = ..., protected: _Optional[bool] = ..., learning: _Optional[bool] = ..., changed_by: _Optional[str] = ...) -> None: ...
 
 class ListDevicesRequest(_message.Message):
-    __slots__ = ("site", "page_size", "page_token")
+    __slots__ = ("site", "page_size", "page_token", "search", "only", "ips")
     SITE_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    ONLY_FIELD_NUMBER: _ClassVar[int]
+    IPS_FIELD_NUMBER: _ClassVar[int]
     site: str
     page_size: int
     page_token: str
-    def __init__(self, site: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    search: str
+    only: str
+    ips: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, site: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., search: _Optional[str] = ..., only: _Optional[str] = ..., ips: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListDevicesResponse(_message.Message):
     __slots__ = ("devices", "next_page_token")
@@ -46,14 +62,16 @@ class ListDevicesResponse(_message.Message):
     def __init__(self, devices: _Optional[_Iterable[_Union[Device, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class SetCriticalityRequest(_message.Message):
-    __slots__ = ("site", "ip", "criticality")
+    __slots__ = ("site", "ip", "criticality", "by")
     SITE_FIELD_NUMBER: _ClassVar[int]
     IP_FIELD_NUMBER: _ClassVar[int]
     CRITICALITY_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
     site: str
     ip: str
     criticality: str
-    def __init__(self, site: _Optional[str] = ..., ip: _Optional[str] = ..., criticality: _Optional[str] = ...) -> None: ...
+    by: str
+    def __init__(self, site: _Optional[str] = ..., ip: _Optional[str] = ..., criticality: _Optional[str] = ..., by: _Optional[str] = ...) -> None: ...
 
 class SetCriticalityResponse(_message.Message):
     __slots__ = ("device",)

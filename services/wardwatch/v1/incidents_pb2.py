@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cwardwatch/v1/incidents.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x03\n\x08Incident\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04site\x18\x02 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x03 \x01(\t\x12\x10\n\x08severity\x18\x04 \x01(\t\x12\x12\n\nlikelihood\x18\x05 \x01(\x01\x12.\n\nfirst_seen\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_seen\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07packets\x18\x08 \x01(\x03\x12$\n\x07sources\x18\t \x03(\x0b\x32\x13.wardwatch.v1.Party\x12\x14\n\x0csource_count\x18\n \x01(\x03\x12$\n\x07targets\x18\x0b \x03(\x0b\x32\x13.wardwatch.v1.Party\x12\x14\n\x0ctarget_count\x18\x0c \x01(\x03\x12\r\n\x05ports\x18\r \x03(\x05\x12\x0f\n\x07summary\x18\x0e \x01(\t\x12(\n\x08\x65vidence\x18\x0f \x03(\x0b\x32\x16.wardwatch.v1.Evidence\x12\x12\n\ntechniques\x18\x10 \x03(\t\x12\r\n\x05model\x18\x11 \x01(\t\x12\x10\n\x08revision\x18\x12 \x01(\r\"9\n\x05Party\x12\x0f\n\x02ip\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x03mac\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\x05\n\x03_ipB\x06\n\x04_mac\"G\n\x08\x45vidence\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\x12\r\n\x05usual\x18\x03 \x01(\x01\x12\x0c\n\x04text\x18\x04 \x01(\t\"\x8c\x01\n\x14ListIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_severity\x18\x04 \x01(\t\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"k\n\x15ListIncidentsResponse\x12)\n\tincidents\x18\x01 \x03(\x0b\x32\x16.wardwatch.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\x04\".\n\x12GetIncidentRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"?\n\x13GetIncidentResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.wardwatch.v1.Incident\"K\n\x15WatchIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x12\x14\n\x0cmin_severity\x18\x03 \x01(\t\"R\n\x16WatchIncidentsResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.wardwatch.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x32\x9e\x02\n\x0fIncidentService\x12X\n\rListIncidents\x12\".wardwatch.v1.ListIncidentsRequest\x1a#.wardwatch.v1.ListIncidentsResponse\x12R\n\x0bGetIncident\x12 .wardwatch.v1.GetIncidentRequest\x1a!.wardwatch.v1.GetIncidentResponse\x12]\n\x0eWatchIncidents\x12#.wardwatch.v1.WatchIncidentsRequest\x1a$.wardwatch.v1.WatchIncidentsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cwardwatch/v1/incidents.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x04\n\x08Incident\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04site\x18\x02 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x03 \x01(\t\x12\x10\n\x08severity\x18\x04 \x01(\t\x12\x12\n\nlikelihood\x18\x05 \x01(\x01\x12.\n\nfirst_seen\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_seen\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07packets\x18\x08 \x01(\x03\x12$\n\x07sources\x18\t \x03(\x0b\x32\x13.wardwatch.v1.Party\x12\x14\n\x0csource_count\x18\n \x01(\x03\x12$\n\x07targets\x18\x0b \x03(\x0b\x32\x13.wardwatch.v1.Party\x12\x14\n\x0ctarget_count\x18\x0c \x01(\x03\x12\r\n\x05ports\x18\r \x03(\x05\x12\x0f\n\x07summary\x18\x0e \x01(\t\x12(\n\x08\x65vidence\x18\x0f \x03(\x0b\x32\x16.wardwatch.v1.Evidence\x12\x12\n\ntechniques\x18\x10 \x03(\t\x12\r\n\x05model\x18\x11 \x01(\t\x12\x10\n\x08revision\x18\x12 \x01(\r\x12\x0e\n\x06status\x18\x13 \x01(\t\x12\x10\n\x08\x61ssignee\x18\x14 \x01(\t\x12\x0f\n\x07verdict\x18\x15 \x01(\t\x12\'\n\x08\x63omments\x18\x16 \x03(\x0b\x32\x15.wardwatch.v1.Comment\x12\x0e\n\x06upload\x18\x17 \x01(\t\"K\n\x07\x43omment\x12\n\n\x02\x62y\x18\x01 \x01(\t\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04text\x18\x03 \x01(\t\"9\n\x05Party\x12\x0f\n\x02ip\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x03mac\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\x05\n\x03_ipB\x06\n\x04_mac\"G\n\x08\x45vidence\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\x12\r\n\x05usual\x18\x03 \x01(\x01\x12\x0c\n\x04text\x18\x04 \x01(\t\"\x9d\x01\n\x14ListIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cmin_severity\x18\x04 \x01(\t\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07verdict\x18\x06 \x01(\t\"k\n\x15ListIncidentsResponse\x12)\n\tincidents\x18\x01 \x03(\x0b\x32\x16.wardwatch.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\x04\".\n\x12GetIncidentRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"?\n\x13GetIncidentResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.wardwatch.v1.Incident\"K\n\x15WatchIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x12\x14\n\x0cmin_severity\x18\x03 \x01(\t\"R\n\x16WatchIncidentsResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.wardwatch.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\"\xc5\x01\n\x15TriageIncidentRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x13\n\x06status\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07verdict\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x15\n\x08\x61ssignee\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x14\n\x07\x63omment\x18\x06 \x01(\tH\x03\x88\x01\x01\x12\n\n\x02\x62y\x18\x07 \x01(\tB\t\n\x07_statusB\n\n\x08_verdictB\x0b\n\t_assigneeB\n\n\x08_comment\"B\n\x16TriageIncidentResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.wardwatch.v1.Incident2\xfb\x02\n\x0fIncidentService\x12X\n\rListIncidents\x12\".wardwatch.v1.ListIncidentsRequest\x1a#.wardwatch.v1.ListIncidentsResponse\x12R\n\x0bGetIncident\x12 .wardwatch.v1.GetIncidentRequest\x1a!.wardwatch.v1.GetIncidentResponse\x12]\n\x0eWatchIncidents\x12#.wardwatch.v1.WatchIncidentsRequest\x1a$.wardwatch.v1.WatchIncidentsResponse0\x01\x12[\n\x0eTriageIncident\x12#.wardwatch.v1.TriageIncidentRequest\x1a$.wardwatch.v1.TriageIncidentResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,23 +23,29 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'wardwatch.v1.incidents_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_INCIDENT']._serialized_start=80
-  _globals['_INCIDENT']._serialized_end=531
-  _globals['_PARTY']._serialized_start=533
-  _globals['_PARTY']._serialized_end=590
-  _globals['_EVIDENCE']._serialized_start=592
-  _globals['_EVIDENCE']._serialized_end=663
-  _globals['_LISTINCIDENTSREQUEST']._serialized_start=666
-  _globals['_LISTINCIDENTSREQUEST']._serialized_end=806
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=808
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=915
-  _globals['_GETINCIDENTREQUEST']._serialized_start=917
-  _globals['_GETINCIDENTREQUEST']._serialized_end=963
-  _globals['_GETINCIDENTRESPONSE']._serialized_start=965
-  _globals['_GETINCIDENTRESPONSE']._serialized_end=1028
-  _globals['_WATCHINCIDENTSREQUEST']._serialized_start=1030
-  _globals['_WATCHINCIDENTSREQUEST']._serialized_end=1105
-  _globals['_WATCHINCIDENTSRESPONSE']._serialized_start=1107
-  _globals['_WATCHINCIDENTSRESPONSE']._serialized_end=1189
-  _globals['_INCIDENTSERVICE']._serialized_start=1192
-  _globals['_INCIDENTSERVICE']._serialized_end=1478
+  _globals['_INCIDENT']._serialized_end=639
+  _globals['_COMMENT']._serialized_start=641
+  _globals['_COMMENT']._serialized_end=716
+  _globals['_PARTY']._serialized_start=718
+  _globals['_PARTY']._serialized_end=775
+  _globals['_EVIDENCE']._serialized_start=777
+  _globals['_EVIDENCE']._serialized_end=848
+  _globals['_LISTINCIDENTSREQUEST']._serialized_start=851
+  _globals['_LISTINCIDENTSREQUEST']._serialized_end=1008
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=1010
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=1117
+  _globals['_GETINCIDENTREQUEST']._serialized_start=1119
+  _globals['_GETINCIDENTREQUEST']._serialized_end=1165
+  _globals['_GETINCIDENTRESPONSE']._serialized_start=1167
+  _globals['_GETINCIDENTRESPONSE']._serialized_end=1230
+  _globals['_WATCHINCIDENTSREQUEST']._serialized_start=1232
+  _globals['_WATCHINCIDENTSREQUEST']._serialized_end=1307
+  _globals['_WATCHINCIDENTSRESPONSE']._serialized_start=1309
+  _globals['_WATCHINCIDENTSRESPONSE']._serialized_end=1391
+  _globals['_TRIAGEINCIDENTREQUEST']._serialized_start=1394
+  _globals['_TRIAGEINCIDENTREQUEST']._serialized_end=1591
+  _globals['_TRIAGEINCIDENTRESPONSE']._serialized_start=1593
+  _globals['_TRIAGEINCIDENTRESPONSE']._serialized_end=1659
+  _globals['_INCIDENTSERVICE']._serialized_start=1662
+  _globals['_INCIDENTSERVICE']._serialized_end=2041
 # @@protoc_insertion_point(module_scope)

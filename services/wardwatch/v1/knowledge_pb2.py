@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from wardwatch.v1 import likelihood_pb2 as wardwatch_dot_v1_dot_likelihood__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cwardwatch/v1/knowledge.proto\x12\x0cwardwatch.v1\x1a\x1dwardwatch/v1/likelihood.proto\"A\n\x0e\x45xplainRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12!\n\x05\x63\x61ses\x18\x02 \x03(\x0b\x32\x12.wardwatch.v1.Case\"$\n\x0f\x45xplainResponse\x12\x11\n\tincidents\x18\x01 \x03(\t\"1\n\x0eObserveRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\tsightings\x18\x02 \x01(\x0c\"\x11\n\x0fObserveResponse2\xa2\x01\n\x10KnowledgeService\x12\x46\n\x07\x45xplain\x12\x1c.wardwatch.v1.ExplainRequest\x1a\x1d.wardwatch.v1.ExplainResponse\x12\x46\n\x07Observe\x12\x1c.wardwatch.v1.ObserveRequest\x1a\x1d.wardwatch.v1.ObserveResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cwardwatch/v1/knowledge.proto\x12\x0cwardwatch.v1\x1a\x1dwardwatch/v1/likelihood.proto\"A\n\x0e\x45xplainRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12!\n\x05\x63\x61ses\x18\x02 \x03(\x0b\x32\x12.wardwatch.v1.Case\"$\n\x0f\x45xplainResponse\x12\x11\n\tincidents\x18\x01 \x03(\t\"]\n\x0eObserveRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\tsightings\x18\x02 \x01(\x0c\x12\r\n\x05links\x18\x03 \x01(\x0c\x12\x0c\n\x04rows\x18\x04 \x01(\x0c\x12\r\n\x05model\x18\x05 \x01(\t\"\x11\n\x0fObserveResponse\"1\n\x14\x46indProtectedRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0b\n\x03ips\x18\x02 \x03(\t\"*\n\x15\x46indProtectedResponse\x12\x11\n\tprotected\x18\x01 \x03(\t\".\n\x0fGetDriftRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\"8\n\x10GetDriftResponse\x12$\n\x04\x64\x61ys\x18\x01 \x03(\x0b\x32\x16.wardwatch.v1.DriftDay\"6\n\x08\x44riftDay\x12\x0b\n\x03\x64\x61y\x18\x01 \x01(\t\x12\x0c\n\x04rows\x18\x02 \x01(\x04\x12\x0f\n\x07outside\x18\x03 \x03(\x04\x32\xc7\x02\n\x10KnowledgeService\x12\x46\n\x07\x45xplain\x12\x1c.wardwatch.v1.ExplainRequest\x1a\x1d.wardwatch.v1.ExplainResponse\x12\x46\n\x07Observe\x12\x1c.wardwatch.v1.ObserveRequest\x1a\x1d.wardwatch.v1.ObserveResponse\x12X\n\rFindProtected\x12\".wardwatch.v1.FindProtectedRequest\x1a#.wardwatch.v1.FindProtectedResponse\x12I\n\x08GetDrift\x12\x1d.wardwatch.v1.GetDriftRequest\x1a\x1e.wardwatch.v1.GetDriftResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -27,9 +27,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXPLAINRESPONSE']._serialized_start=144
   _globals['_EXPLAINRESPONSE']._serialized_end=180
   _globals['_OBSERVEREQUEST']._serialized_start=182
-  _globals['_OBSERVEREQUEST']._serialized_end=231
-  _globals['_OBSERVERESPONSE']._serialized_start=233
-  _globals['_OBSERVERESPONSE']._serialized_end=250
-  _globals['_KNOWLEDGESERVICE']._serialized_start=253
-  _globals['_KNOWLEDGESERVICE']._serialized_end=415
+  _globals['_OBSERVEREQUEST']._serialized_end=275
+  _globals['_OBSERVERESPONSE']._serialized_start=277
+  _globals['_OBSERVERESPONSE']._serialized_end=294
+  _globals['_FINDPROTECTEDREQUEST']._serialized_start=296
+  _globals['_FINDPROTECTEDREQUEST']._serialized_end=345
+  _globals['_FINDPROTECTEDRESPONSE']._serialized_start=347
+  _globals['_FINDPROTECTEDRESPONSE']._serialized_end=389
+  _globals['_GETDRIFTREQUEST']._serialized_start=391
+  _globals['_GETDRIFTREQUEST']._serialized_end=437
+  _globals['_GETDRIFTRESPONSE']._serialized_start=439
+  _globals['_GETDRIFTRESPONSE']._serialized_end=495
+  _globals['_DRIFTDAY']._serialized_start=497
+  _globals['_DRIFTDAY']._serialized_end=551
+  _globals['_KNOWLEDGESERVICE']._serialized_start=554
+  _globals['_KNOWLEDGESERVICE']._serialized_end=881
 # @@protoc_insertion_point(module_scope)

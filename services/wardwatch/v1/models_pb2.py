@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19wardwatch/v1/models.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x01\n\nBundleInfo\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0c\n\x04slot\x18\x02 \x01(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x11\n\tpushed_by\x18\x04 \x01(\t\x12-\n\tpushed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07serving\x18\x06 \x01(\x08\"@\n\x11PushBundleRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04slot\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\">\n\x12PushBundleResponse\x12(\n\x06\x62undle\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.BundleInfo\"\"\n\x12ListBundlesRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\"@\n\x13ListBundlesResponse\x12)\n\x07\x62undles\x18\x01 \x03(\x0b\x32\x18.wardwatch.v1.BundleInfo\"3\n\x14PromoteBundleRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\"A\n\x15PromoteBundleResponse\x12(\n\x06\x62undle\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.BundleInfo\"-\n\x0fRollBackRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04slot\x18\x02 \x01(\t\"<\n\x10RollBackResponse\x12(\n\x06\x62undle\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.BundleInfo2\xda\x02\n\x0cModelService\x12Q\n\nPushBundle\x12\x1f.wardwatch.v1.PushBundleRequest\x1a .wardwatch.v1.PushBundleResponse(\x01\x12R\n\x0bListBundles\x12 .wardwatch.v1.ListBundlesRequest\x1a!.wardwatch.v1.ListBundlesResponse\x12X\n\rPromoteBundle\x12\".wardwatch.v1.PromoteBundleRequest\x1a#.wardwatch.v1.PromoteBundleResponse\x12I\n\x08RollBack\x12\x1d.wardwatch.v1.RollBackRequest\x1a\x1e.wardwatch.v1.RollBackResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19wardwatch/v1/models.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x01\n\nBundleInfo\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0c\n\x04slot\x18\x02 \x01(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x11\n\tpushed_by\x18\x04 \x01(\t\x12-\n\tpushed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07serving\x18\x06 \x01(\x08\"@\n\x11PushBundleRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04slot\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\">\n\x12PushBundleResponse\x12(\n\x06\x62undle\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.BundleInfo\"\"\n\x12ListBundlesRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\"@\n\x13ListBundlesResponse\x12)\n\x07\x62undles\x18\x01 \x03(\x0b\x32\x18.wardwatch.v1.BundleInfo\"?\n\x14PromoteBundleRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\n\n\x02\x62y\x18\x03 \x01(\t\"A\n\x15PromoteBundleResponse\x12(\n\x06\x62undle\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.BundleInfo\"9\n\x0fRollBackRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04slot\x18\x02 \x01(\t\x12\n\n\x02\x62y\x18\x03 \x01(\t\"<\n\x10RollBackResponse\x12(\n\x06\x62undle\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.BundleInfo2\xda\x02\n\x0cModelService\x12Q\n\nPushBundle\x12\x1f.wardwatch.v1.PushBundleRequest\x1a .wardwatch.v1.PushBundleResponse(\x01\x12R\n\x0bListBundles\x12 .wardwatch.v1.ListBundlesRequest\x1a!.wardwatch.v1.ListBundlesResponse\x12X\n\rPromoteBundle\x12\".wardwatch.v1.PromoteBundleRequest\x1a#.wardwatch.v1.PromoteBundleResponse\x12I\n\x08RollBack\x12\x1d.wardwatch.v1.RollBackRequest\x1a\x1e.wardwatch.v1.RollBackResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,13 +33,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTBUNDLESRESPONSE']._serialized_start=385
   _globals['_LISTBUNDLESRESPONSE']._serialized_end=449
   _globals['_PROMOTEBUNDLEREQUEST']._serialized_start=451
-  _globals['_PROMOTEBUNDLEREQUEST']._serialized_end=502
-  _globals['_PROMOTEBUNDLERESPONSE']._serialized_start=504
-  _globals['_PROMOTEBUNDLERESPONSE']._serialized_end=569
-  _globals['_ROLLBACKREQUEST']._serialized_start=571
-  _globals['_ROLLBACKREQUEST']._serialized_end=616
-  _globals['_ROLLBACKRESPONSE']._serialized_start=618
-  _globals['_ROLLBACKRESPONSE']._serialized_end=678
-  _globals['_MODELSERVICE']._serialized_start=681
-  _globals['_MODELSERVICE']._serialized_end=1027
+  _globals['_PROMOTEBUNDLEREQUEST']._serialized_end=514
+  _globals['_PROMOTEBUNDLERESPONSE']._serialized_start=516
+  _globals['_PROMOTEBUNDLERESPONSE']._serialized_end=581
+  _globals['_ROLLBACKREQUEST']._serialized_start=583
+  _globals['_ROLLBACKREQUEST']._serialized_end=640
+  _globals['_ROLLBACKRESPONSE']._serialized_start=642
+  _globals['_ROLLBACKRESPONSE']._serialized_end=702
+  _globals['_MODELSERVICE']._serialized_start=705
+  _globals['_MODELSERVICE']._serialized_end=1051
 # @@protoc_insertion_point(module_scope)

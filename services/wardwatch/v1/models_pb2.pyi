@@ -54,12 +54,14 @@ class ListBundlesResponse(_message.Message):
     def __init__(self, bundles: _Optional[_Iterable[_Union[BundleInfo, _Mapping]]] = ...) -> None: ...
 
 class PromoteBundleRequest(_message.Message):
-    __slots__ = ("site", "model")
+    __slots__ = ("site", "model", "by")
     SITE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
     site: str
     model: str
-    def __init__(self, site: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
+    by: str
+    def __init__(self, site: _Optional[str] = ..., model: _Optional[str] = ..., by: _Optional[str] = ...) -> None: ...
 
 class PromoteBundleResponse(_message.Message):
     __slots__ = ("bundle",)
@@ -68,12 +70,14 @@ class PromoteBundleResponse(_message.Message):
     def __init__(self, bundle: _Optional[_Union[BundleInfo, _Mapping]] = ...) -> None: ...
 
 class RollBackRequest(_message.Message):
-    __slots__ = ("site", "slot")
+    __slots__ = ("site", "slot", "by")
     SITE_FIELD_NUMBER: _ClassVar[int]
     SLOT_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
     site: str
     slot: str
-    def __init__(self, site: _Optional[str] = ..., slot: _Optional[str] = ...) -> None: ...
+    by: str
+    def __init__(self, site: _Optional[str] = ..., slot: _Optional[str] = ..., by: _Optional[str] = ...) -> None: ...
 
 class RollBackResponse(_message.Message):
     __slots__ = ("bundle",)
