@@ -1,9 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from wardwatch.runtime.channel import Channel
+from tests.outside.waiting import free_port
+from wardwatch.detector.pairing import pair
+from wardwatch.runtime.channel import Channel, Stub
 from wardwatch.runtime.credentials import Credentials
+from wardwatch.runtime.errors import UnavailableError
 from wardwatch.runtime.host import Host
 from wardwatch.runtime.settings import Settings
 
@@ -22,3 +27,15 @@ def test_many_handshakes_at_once_leave_the_server_certificate_in_place(tmp_path,
         with ThreadPoolExecutor(24) as callers:
             assert len(list(callers.map(check, range(300)))) == 300
     assert len(reads) < 10
+
+
+def test_a_channel_to_a_service_that_is_away_is_dialled_afresh_but_not_for_every_call(tmp_path, monkeypatch):
+    """Otherwise a name that did not resolve for a while is not looked up again for minutes."""
+    pair(tmp_path)
+    with closing(Channel(f"127.0.0.1:{free_port()}", Credentials(tmp_path))) as away:
+        first = away.current()
+        for seconds, kept in ((3600, True), (0, False)):
+            monkeypatch.setattr("wardwatch.runtime.channel.REDIAL_SECONDS", seconds)
+            with pytest.raises(UnavailableError):
+                Stub(away, health_pb2.DESCRIPTOR.services_by_name["Health"]).Check(health_pb2.HealthCheckRequest())
+            assert (away.current() is first) == kept

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,7 @@ from wardwatch.runtime.errors import UnavailableError, from_status
 from wardwatch.runtime.telemetry import trace_headers
 
 TIMEOUT = 60.0  # seconds, for calls with one reply
+REDIAL_SECONDS = 2.0  # the least between two fresh connections to a service that is away
 MIB = 1 << 20
 OPTIONS = [
     ("grpc.ssl_target_name_override", SERVER_NAME),
@@ -50,6 +52,7 @@ class Channel:
         self._credentials = credentials
         self._lock = threading.Lock()
         self._open: tuple[object, grpc.Channel] | None = None
+        self._opened_at = 0.0
 
     def current(self) -> grpc.Channel:
         source = self._credentials
@@ -59,7 +62,14 @@ class Channel:
                 pems = source.read() if isinstance(source, Credentials) else source
                 # The old channel is not closed: it lives until the calls on it end.
                 self._open = version, grpc.secure_channel(self.address, grpc.ssl_channel_credentials(*pems), OPTIONS)
+                self._opened_at = time.monotonic()
             return self._open[1]
+
+    def redial(self, failed: grpc.Channel) -> None:
+        """Has the next call connect afresh. gRPC would wait up to two minutes before it looks a name up again."""
+        with self._lock:
+            if self._open and self._open[1] is failed and time.monotonic() > self._opened_at + REDIAL_SECONDS:
+                self._open = None
 
     def close(self) -> None:
         with self._lock:
@@ -69,28 +79,28 @@ class Channel:
 
 
 @contextmanager
-def _translated(address: str) -> Iterator[None]:
+def _translated(channel: Channel, used: grpc.Channel) -> Iterator[None]:
     try:
         yield
     except grpc.RpcError as error:
         refusal = from_status(error.code(), error.details() or error.code().name)
         if isinstance(refusal, UnavailableError):
-            refusal = UnavailableError(f"{address} is unavailable: {refusal}")
+            channel.redial(used)
+            refusal = UnavailableError(f"{channel.address} is unavailable: {refusal}")
         raise refusal from None
 
 
 class Replies:
     """The replies of a streaming call."""
 
-    def __init__(self, call: Any, address: str) -> None:
-        self._call = call
-        self._address = address
+    def __init__(self, call: Any, channel: Channel, used: grpc.Channel) -> None:
+        self._call, self._channel, self._used = call, channel, used
 
     def __iter__(self) -> Iterator[Any]:
         return self
 
     def __next__(self) -> Any:
-        with _translated(self._address):
+        with _translated(self._channel, self._used):
             return next(self._call)
 
     def close(self) -> None:
@@ -108,13 +118,14 @@ class Stub:
         method: MethodDescriptor = self._descriptor.methods_by_name[name]
 
         def call(request: Any, timeout: float | None = None if method.server_streaming else TIMEOUT) -> Any:
-            invoke = getattr(self._channel.current(), shape(method))(
+            used = self._channel.current()
+            invoke = getattr(used, shape(method))(
                 f"/{label(method)}",
                 GetMessageClass(method.input_type).SerializeToString,
                 GetMessageClass(method.output_type).FromString,
             )
-            with _translated(self._channel.address):
+            with _translated(self._channel, used):
                 reply = invoke(request, timeout=timeout, metadata=tuple(trace_headers().items()))
-            return Replies(reply, self._channel.address) if method.server_streaming else reply
+            return Replies(reply, self._channel, used) if method.server_streaming else reply
 
         return call
