@@ -9,7 +9,8 @@ import random
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from ipaddress import IPv4Address
 from itertools import count, islice
 from typing import Any
@@ -17,20 +18,23 @@ from typing import Any
 import gevent
 import gevent.queue
 import grpc.experimental.gevent
+import numpy as np
 from locust import User, constant, events, task
 
 from loadtest import traffic
 from wardwatch.client import Client
 from wardwatch.client.uplink import API
 from wardwatch.edge.live import HELD_WINDOWS, LOOK_SECONDS, SETTLE
-from wardwatch.incident import Severity
-from wardwatch.runtime.errors import RefusalError
+from wardwatch.incident import Incident, Severity
+from wardwatch.runtime.errors import RefusalError, UnavailableError
 from wardwatch.runtime.flow_columns import to_columns
-from wardwatch.traffic.records import SECOND
+from wardwatch.scanning import scan
+from wardwatch.traffic.records import SECOND, Records
 from wardwatch.v1 import flows_pb2 as pb
 
 BULK_DEVICES, BULK_BATCH = 3000, 1 << 14
 WARD_DEVICES = int(os.environ.get("LOADTEST_DEVICES", 250))
+AUDITED_DEVICES, AUDITED_BATCHES = 12, 40
 SENSOR_DELAY = SETTLE / SECOND + LOOK_SECONDS  # the longest that a live sensor holds a finished window
 GIVE_UP_SECONDS = 20
 
@@ -164,3 +168,32 @@ class Scorer(Caller):
         except RefusalError as error:
             failure = error
         self.report("one record", started, 1, failure)
+
+
+class Audited(Caller):
+    """A real sensor's uplink, which rides out outages. Fails unless the site ends up with just what `scan` finds."""
+
+    laps = count(random.randrange(1 << 20))  # Each has ten minutes of the past to itself, between 2001 and 2021.
+
+    @task
+    def send(self) -> None:
+        start = datetime.fromtimestamp(1_000_000_000 + 600 * next(self.laps), UTC)
+        flows = traffic.ward(AUDITED_DEVICES, traffic.ATTACKS).copy()
+        flows["time"] += int(start.timestamp()) * SECOND
+        expected, started = scan([flows], traffic.model(), self.api.credentials.identity().site), time.time()
+        self.api.send_flows(f"load-{secrets.token_hex(8)}", paced(np.array_split(flows, AUDITED_BATCHES)), ordered=True)
+        held = [one for one in self.incidents(start) if one.first_seen < start + timedelta(minutes=10)]
+        wrong = None if expected and held == expected else AssertionError(f"{held} in place of {expected}")
+        self.report("audited stream", started, len(flows), wrong)
+
+    def incidents(self, since: datetime) -> list[Incident]:
+        while True:
+            with suppress(UnavailableError):
+                return list(self.api.incidents(since=since))
+            gevent.sleep(1)
+
+
+def paced(batches: list[Records]) -> Iterator[Records]:
+    for flows in batches:
+        yield flows
+        gevent.sleep(0.25)

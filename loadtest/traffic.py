@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 
 from wardwatch.runtime.flow_columns import to_columns
+from wardwatch.traffic.model import TrafficModel
 from wardwatch.traffic.readers.capture import read_capture
 from wardwatch.traffic.readers.stats import ReadStats
 from wardwatch.traffic.records import DETAILS, FLOW, IPV4_PREFIX, SECOND, TCP, Records, blank, join
@@ -17,6 +18,8 @@ from wardwatch.v1.flows_pb2 import FlowBatch, FlowColumn
 
 LAP = 120  # seconds of simulated traffic, which then repeat with later times
 FLOOD_RATE = 5000  # forged SYNs a second
+ATTACKS = ("port_scan", "distributed_flood", "password_guessing")
+model = cache(TrafficModel.load)
 
 
 @cache
@@ -52,7 +55,7 @@ def joined(batches: list[FlowBatch]) -> FlowBatch:
 
 @cache
 def in_bulk(devices: int, size: int) -> Recording:
-    flows = ward(devices, ("port_scan", "distributed_flood", "password_guessing"))
+    flows = ward(devices, ATTACKS)
     return Recording([flows[start : start + size] for start in range(0, len(flows), size)])
 
 
