@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -8,21 +7,16 @@ import pytest
 from tests.outside import triton as outside
 from tests.outside.bundles import broken, table_bundle, twin
 from tests.outside.waiting import until
-from wardwatch.runtime.certificates import Authority
-from wardwatch.runtime.credentials import Credentials
+from wardwatch.detector.pairing import pair
 from wardwatch.runtime.errors import PreconditionError, UnavailableError
-from wardwatch.runtime.identity import EVERY_SITE, Identity, Role
 from wardwatch_models import METHODS
 
 triton = pytest.importorskip("wardwatch.detector.triton", reason="the 'triton' extra is not installed")
 
 
 def credentials(folder):
-    made = Credentials(folder / "credentials")
-    made.issue(
-        Authority.load_or_create(folder / "authority"), Identity(EVERY_SITE, Role.SERVICE, "triton"), timedelta(1)
-    )
-    return made.folder
+    pair(folder / "credentials")
+    return folder / "credentials"
 
 
 @pytest.fixture(scope="module")
