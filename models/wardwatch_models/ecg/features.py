@@ -1,7 +1,7 @@
 """Describing each beat against its own record, so that what is learned carries over to other patients."""
 
 import numpy as np
-from scipy.ndimage import median_filter, percentile_filter, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, median_filter, percentile_filter, uniform_filter1d
 
 from wardwatch_models.ecg.signal import RATE, Wave
 from wardwatch_models.schema import Integers
@@ -11,12 +11,14 @@ _PARTS = {"P wave": (-32, -8), "QRS": (-8, 10), "T wave": (10, 48), "beat": (-24
 _BEFORE, _AFTER = 32, 48
 _SLIP = 3  # samples by which a peak may be moved to fit the usual beat
 _NEAR, _FAR = 31, 301  # beats
+_RR = (0.2, 2.0)  # seconds; what lies outside is a false peak or a pause
 
 
 def describe(wave: Wave, peaks: Integers) -> dict[str, Wave]:
     """Features of rhythm and of shape, for at least three beats."""
     rhythm, early = _rhythm(peaks)
-    return rhythm | _shape(wave, peaks, early)
+    features = rhythm | _shape(wave, peaks, early)
+    return features | _in_proportion(features)
 
 
 def _rhythm(peaks: Integers) -> tuple[dict[str, Wave], np.ndarray]:
@@ -37,9 +39,14 @@ def _rhythm(peaks: Integers) -> tuple[dict[str, Wave], np.ndarray]:
         "RR after / pace": after / pace,
         "RR around / pace": (before + after) / 2 / pace,
         "RR two back / pace": _shifted(before, 1) / pace,
+        "RR before / longest of the last nine": before / maximum_filter1d(before, 9, origin=4, mode="mirror"),
+        "RR before / longest of the next nine": before / maximum_filter1d(after, 9, origin=-4, mode="mirror"),
+        "RR before / nearby long RR": before / percentile_filter(before, 75, _NEAR, mode="mirror"),
+        "RR before / record's median": before / np.median(before),
     }
     features = {name: np.log(ratio).clip(-1, 1) for name, ratio in ratios.items()}
     features["irregularity"] = np.log(percentile_filter(jumps, 30, _NEAR, mode="mirror") + 0.01)
+    features |= {"RR before": np.log(before.clip(*_RR)), "RR after": np.log(after.clip(*_RR))}
     return features, before < 0.92 * pace
 
 
@@ -86,8 +93,23 @@ def _shape(wave: Wave, peaks: Integers, early: np.ndarray) -> dict[str, Wave]:
     return features
 
 
+def _in_proportion(features: dict[str, Wave]) -> dict[str, Wave]:
+    """An early or odd beat means little in fibrillation or noise, where all beats are so."""
+    more = {}
+    for other in ("recent mean", "minute's RMS", "the one before", "RR after", "long RR"):
+        earliness = features[f"RR before / {other}"] / (np.exp(features["irregularity"]) + 0.01)
+        more[f"RR before / {other}, over irregularity"] = np.arcsinh(earliness)
+    for name in ("P wave: unlike nearby", "QRS: unlike nearby", "beat: distance from nearby"):
+        values = features[name]
+        more[f"{name}, the common one"] = percentile_filter(values, 30, _NEAR, mode="mirror")
+        more[f"{name}, over the beat before"] = values - _shifted(values, 1)
+        more[f"{name}, over the beat after"] = values - _shifted(values, -1)
+    return more
+
+
 def _shifted(values: Wave, beats: int) -> Wave:
-    return np.concatenate([values[:beats], values[:-beats]])
+    """The values of that many beats earlier. At the ends, a beat stands in for its missing neighbour."""
+    return values[(np.arange(len(values)) - beats).clip(0, len(values) - 1)]
 
 
 def _centred(waves: Wave) -> Wave:
