@@ -10,13 +10,13 @@ from unittest.mock import patch
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from wardwatch.ledger.api import DESCRIPTOR
-from wardwatch.ledger.signing import digest_of, sign_update
 from wardwatch.runtime.certificates import Authority
 from wardwatch.runtime.channel import Channel, Stub
 from wardwatch.runtime.credentials import Credentials
 from wardwatch.runtime.host import Host
 from wardwatch.runtime.identity import EVERY_SITE, Identity, Role
 from wardwatch.runtime.settings import Settings
+from wardwatch.runtime.signing import digest_of, sign_update
 from wardwatch.v1 import ledger_pb2 as api
 
 MODEL, NEXT_MODEL, TERMS = map(digest_of, (b"model", b"next model", b"terms"))

@@ -5,9 +5,9 @@ import pytest
 
 from tests.ledger.federation import words
 from tests.ledger.gateways import join, key_of, signed, site_key
-from wardwatch.ledger.signing import digest_of, sign_update
 from wardwatch.runtime.errors import DeniedError, NotFoundError, PreconditionError
 from wardwatch.runtime.identity import Role
+from wardwatch.runtime.signing import digest_of, sign_update
 from wardwatch.v1 import ledger_pb2 as api
 
 PASSED = ["passed"]
