@@ -25,9 +25,7 @@ from wardwatch_models.errors import InputError
 CHECK_SECONDS = 0.5  # also how long a revocation takes to reach every replica
 READY = Gauge("wardwatch_ready", "Whether this process can do its work")
 EXPIRY = Gauge("wardwatch_certificate_expiry_timestamp_seconds", "When this process's certificate expires")
-JOB_FAILURES = Counter(
-    "wardwatch_job_failures", "Failed runs of background jobs", ["task"]
-)  # not `job`: Prometheus sets it
+JOB_FAILURES = Counter("wardwatch_job_failures", "Failed runs of background jobs", ["task"])  # Prometheus owns `job`.
 log = logging.getLogger(__name__)
 
 
