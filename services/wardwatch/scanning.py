@@ -1,6 +1,6 @@
 """The whole pipeline in one process: flows in, incidents out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from wardwatch.categories import CLASSES
 from wardwatch.incident import Incident
 from wardwatch.knowledge.explanation import explain
+from wardwatch.likelihood.allowlist import NOTHING, Allowlist
 from wardwatch.likelihood.cases import Case, expire, fold
 from wardwatch.traffic.model import TrafficModel
 from wardwatch.traffic.records import FLOW, WINDOW, Records
@@ -34,7 +35,13 @@ def _steps(batches: Iterable[Records]) -> Iterator[tuple[Records, bool]]:
     yield np.zeros(0, FLOW), True
 
 
-def scan(batches: Iterable[Records], model: TrafficModel, site: str = DEFAULT_SITE) -> list[Incident]:
+def scan(
+    batches: Iterable[Records],
+    model: TrafficModel,
+    site: str = DEFAULT_SITE,
+    allowlist: Allowlist = NOTHING,
+    on_suppressed: Callable[[Case], object] = lambda _: None,
+) -> list[Incident]:
     """The incidents in flows that are in time order, earliest first."""
     watcher, bundle = Watcher(), model.bundle
     open_cases: dict[str, Case] = {}
@@ -43,12 +50,16 @@ def scan(batches: Iterable[Records], model: TrafficModel, site: str = DEFAULT_SI
     for flows, last in _steps(_read_ahead(batches)):
         candidates = watcher.observe(flows, model.gate, close=last)
         probabilities = bundle.score(candidates.values) if len(candidates) else np.zeros((0, len(CLASSES)))
-        changed = fold(open_cases, watcher.attribute(candidates, probabilities), bundle.id)
-        unfinished |= {id(case): case for case in changed}
+        changed = fold(open_cases, watcher.attribute(candidates, probabilities), bundle.id, allowlist)
+        unfinished |= {id(case): case for case, _ in changed}
         if last:
             open_cases.clear()
         else:
             expire(open_cases, int(flows["time"][-1]) - WINDOW)
         for case in [case for case in unfinished.values() if open_cases.get(case.key) is not case]:
-            incidents.append(explain(unfinished.pop(id(case)), bundle, site))
+            del unfinished[id(case)]
+            if case.allowance:
+                on_suppressed(case)
+            else:
+                incidents.append(explain(case, bundle, site))
     return sorted(incidents, key=lambda incident: (incident.first_seen, incident.id))

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.resources import files
 
 import pytest
 import sqlalchemy as sa
@@ -11,15 +11,13 @@ from alembic.migration import MigrationContext
 
 from wardwatch.runtime import outbox
 from wardwatch.runtime.database import Database
-from wardwatch.runtime.service import installed
 from wardwatch.runtime.tables import metadata
 from wardwatch_models.errors import InputError
 
 
 def test_migrations_build_exactly_the_declared_tables(database):
-    for name in installed():
-        if find_spec(f"wardwatch.{name}.tables"):
-            import_module(f"wardwatch.{name}.tables")
+    for path in files("wardwatch").glob("*/tables.py"):
+        import_module(f"wardwatch.{path.parent.name}.tables")
     with database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 

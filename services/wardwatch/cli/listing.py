@@ -1,7 +1,7 @@
 """What the client commands share: the connection, and lists of messages as a table or JSON Lines."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,8 +32,11 @@ def _cell(value: Any) -> str:
     return (",".join(value) if isinstance(value, list) else str(value or "")) or "-"
 
 
-def show(messages: Iterable[Any], format: Format, if_none: str) -> None:
-    """The table has one line for each message however narrow the terminal, so that grep and cut work on it."""
+def show(messages: Iterable[Any], format: Format, if_none: str, columns: Sequence[str] = ()) -> None:
+    """The table has one line for each message however narrow the terminal, so that grep and cut work on it.
+
+    It shows `columns`, or else every field. JSON always has every field.
+    """
     from google.protobuf.json_format import MessageToDict
 
     def fields(message: Any) -> dict[str, Any]:
@@ -44,7 +47,8 @@ def show(messages: Iterable[Any], format: Format, if_none: str) -> None:
         for message in messages:
             typer.echo(json.dumps(fields(message)))
     elif rows := list(map(fields, messages)):
-        lines = [[name.upper() for name in rows[0]], *([_cell(value) for value in row.values()] for row in rows)]
+        names = columns or list(rows[0])
+        lines = [[name.upper() for name in names], *([_cell(row[name]) for name in names] for row in rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         typer.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
     else:

@@ -29,6 +29,15 @@ PAGE = 1000
 log = logging.getLogger(__name__)
 
 
+def pages(method: Any, request: Any) -> Iterator[Any]:
+    """Each reply of a stub's list method."""
+    while True:
+        yield (reply := method(request))
+        if not reply.next_page_token:
+            return
+        request.page_token = reply.next_page_token
+
+
 class Prediction(NamedTuple):
     label: str
     likelihood: float  # of anything but benign
@@ -54,7 +63,7 @@ class Client:
             raise InputError(f"no credentials in {choices[0].folder}: run `wardwatch up` or `wardwatch enrol` first")
         if not address:
             raise InputError("set WARDWATCH_ADDRESS to the HOST:PORT of the ingest service")
-        client = cls(credentials, address, settings.peers)
+        client = cls(credentials, address, credentials.peers(address) | settings.peers)
         client.renew_if_due()
         return client
 
@@ -107,16 +116,9 @@ class Client:
         reply = self._api(records_pb2).ScoreRecords(request)
         return list(map(Prediction, reply.predictions, reply.likelihoods))
 
-    def _pages(self, method: Any, request: Any) -> Iterator[Any]:
-        while True:
-            yield (reply := method(request))
-            if not reply.next_page_token:
-                return
-            request.page_token = reply.next_page_token
-
     def incidents(self, min_severity: Severity = Severity.LOW, since: datetime | None = None) -> Iterator[Incident]:
         request = incidents_pb2.ListIncidentsRequest(page_size=PAGE, min_severity=min_severity, since=since)
-        for reply in self._pages(self._api(incidents_pb2).ListIncidents, request):
+        for reply in pages(self._api(incidents_pb2).ListIncidents, request):
             yield from map(incident_of, reply.incidents)
 
     def incident(self, id: str) -> Incident:
@@ -141,7 +143,7 @@ class Client:
                 time.sleep(0.5)
 
     def devices(self) -> Iterator[devices_pb2.Device]:
-        for reply in self._pages(self._api(devices_pb2).ListDevices, devices_pb2.ListDevicesRequest(page_size=PAGE)):
+        for reply in pages(self._api(devices_pb2).ListDevices, devices_pb2.ListDevicesRequest(page_size=PAGE)):
             yield from reply.devices
 
     def set_criticality(self, ip: str, criticality: str) -> devices_pb2.Device:

@@ -7,9 +7,10 @@ import time
 from opentelemetry.trace import SpanKind
 from prometheus_client import Counter, Histogram
 
-from wardwatch.ingest import leases, views
+from wardwatch.ingest import leases
 from wardwatch.ingest.batches import flows_of, nanoseconds
 from wardwatch.ingest.models import Models
+from wardwatch.ingest.results import Results
 from wardwatch.ingest.stages import Stages
 from wardwatch.ingest.timeline import Timeline
 from wardwatch.knowledge.sightings import Sightings
@@ -56,7 +57,7 @@ class Session:
 
     def stay_heard(self) -> None:
         if time.monotonic() > self._heard + HEARD_SECONDS * random.uniform(0.5, 1):
-            self._commit([])
+            self._commit(Results())
 
     def judge(self, batch: pb.FlowBatch) -> None:
         parent = {"traceparent": batch.traceparent} if batch.traceparent else None
@@ -89,13 +90,14 @@ class Session:
         log.debug("stored a batch", extra={"sensor": lease.sensor, "sequence": lease.stored, "flows": len(flows)})
         lease.finished = batch.last
 
-    def _commit(self, found: list[tuple[str, dict[str, object]]]) -> None:
+    def _commit(self, found: Results) -> None:
+        protected = self._stages.protected(self._lease.site, found.suspected())
+        protected |= found.unlisted_insiders(self._settings.networks)
         with self._database.write() as connection:
             if found:
                 outbox.lock(connection)
             self._lease.renew(connection)
-            for subject, incident in found:
-                views.store(connection, self._lease, self._timeline.step, subject, incident)
+            found.store(connection, self._lease, self._timeline.step, protected)
         self._heard = time.monotonic()
 
     def checkpoint(self) -> None:
@@ -103,7 +105,7 @@ class Session:
             return
         self._is_whole, started = False, time.thread_time()
         with span("ingest", "checkpoint"), CHECKPOINT_SECONDS.time():
-            self._stages.observe(self._lease.site, self._sightings.take())
+            self._stages.observe(self._sightings.report(self._lease.site, self._model, self._timeline.tracker))
             state = b"" if self._lease.finished else self._timeline.to_bytes()
             with self._database.write() as connection:
                 self._lease.keep(connection, state)

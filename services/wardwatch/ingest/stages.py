@@ -2,19 +2,19 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from wardwatch.runtime.errors import UnavailableError
 from wardwatch.runtime.findings import from_findings
+from wardwatch.runtime.paging import MAX_PAGE
 from wardwatch.runtime.service import Runtime
 from wardwatch.runtime.tensors import to_array, to_tensor
-from wardwatch.traffic.records import Records
 from wardwatch.traffic.trail import Findings
 from wardwatch.v1 import detector_pb2, knowledge_pb2, likelihood_pb2
-from wardwatch.v1.likelihood_pb2 import Case
+from wardwatch.v1.likelihood_pb2 import Case, Screening
 from wardwatch_models.bundle import Bundle
 from wardwatch_models.schema import Floats
 
@@ -57,15 +57,22 @@ class Stages:
             parts.append(to_array(self._ask(self._likelihood.Weigh, weigh).probabilities, "probabilities"))
         return np.concatenate(parts)
 
-    def group(self, bundle: Bundle, findings: Findings, cases: Iterable[Case]) -> list[Case]:
-        request = likelihood_pb2.GroupRequest(model=bundle.id, findings=from_findings(findings), cases=cases)
+    def group(self, site: str, model: str, findings: Findings, cases: Iterable[Case]) -> list[tuple[Case, Screening]]:
+        request = likelihood_pb2.GroupRequest(site=site, model=model, findings=from_findings(findings), cases=cases)
+        reply = self._ask(self._likelihood.Group, request)
         # Copies, since a part of a message keeps all of it in memory.
-        return [Case.FromString(case.SerializeToString()) for case in self._ask(self._likelihood.Group, request).cases]
+        changed = (Case.FromString(case.SerializeToString()) for case in reply.cases)
+        return list(zip(changed, reply.screenings, strict=True))
 
     def explain(self, site: str, cases: list[Case]) -> list[dict[str, Any]]:
         reply = self._ask(self._knowledge.Explain, knowledge_pb2.ExplainRequest(site=site, cases=cases))
         return list(map(json.loads, reply.incidents))
 
-    def observe(self, site: str, sightings: Records) -> None:
-        if len(sightings):
-            self._ask(self._knowledge.Observe, knowledge_pb2.ObserveRequest(site=site, sightings=sightings.tobytes()))
+    def observe(self, report: knowledge_pb2.ObserveRequest) -> None:
+        self._ask(self._knowledge.Observe, report)
+
+    def protected(self, site: str, ips: Sequence[str]) -> set[str]:
+        """Those of the addresses that only a named person may block."""
+        parts = (ips[start : start + MAX_PAGE] for start in range(0, len(ips), MAX_PAGE))
+        requests = (knowledge_pb2.FindProtectedRequest(site=site, ips=part) for part in parts)
+        return {ip for request in requests for ip in self._ask(self._knowledge.FindProtected, request).protected}

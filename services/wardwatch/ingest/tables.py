@@ -28,6 +28,16 @@ checkpoints = Table(
     Column("state", LargeBinary, nullable=False),
 )
 
+# A sample of the behaviour rows that raised each incident.
+incident_rows = Table(
+    "incident_rows",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("incident", Text, primary_key=True),
+    Column("schema", Text, nullable=False),
+    Column("rows", LargeBinary, nullable=False),
+)
+
 # One stream's view of an attack. Overlapping views of one subject share an incident.
 views = Table(
     "views",

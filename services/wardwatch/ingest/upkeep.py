@@ -1,14 +1,18 @@
 """What ingest does beside answering calls."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 import numpy as np
 from prometheus_client import Gauge
 
-from wardwatch.ingest import leases, views
+from wardwatch.blocking import upkeep as blocking
+from wardwatch.ingest import leases, verdicts, views
 from wardwatch.ingest.stages import Stages
 from wardwatch.ingest.timeline import Timeline
 from wardwatch.knowledge.sightings import Sightings
+from wardwatch.likelihood import allowances
+from wardwatch.outputs import courier
 from wardwatch.runtime import outbox, revisions
 from wardwatch.runtime.database import Database
 from wardwatch.runtime.tables import members, now
@@ -20,7 +24,7 @@ MEMBER_DAYS = 30  # that a member stays listed after its certificate has expired
 BACKLOG = Gauge("wardwatch_outbox_backlog", "Events that a consumer has still to handle", ["consumer"])
 
 
-def retain(database: Database, days: float) -> None:
+def retain(database: Database, days: float, outputs: Collection[str] = ()) -> None:
     """Safe on all replicas at once, and in steps short enough not to hold up an alert."""
     before = now() - timedelta(days)
     erased = 1
@@ -30,15 +34,20 @@ def retain(database: Database, days: float) -> None:
     with database.write() as connection:
         outbox.lock(connection)
         views.forget_erased(connection)
-        leases.forget(connection, before)
+        verdicts.forget_erased(connection)
+        for table in (leases, allowances, blocking):
+            table.forget(connection, before)
+        courier.forget(connection, outputs)
         outbox.trim(connection, now() - timedelta(min(days, OUTBOX_DAYS)))
         connection.execute(members.delete().where(members.c.expires_at < now() - timedelta(MEMBER_DAYS)))
 
 
 def measure_backlog(database: Database) -> None:
     with database.read() as connection:
-        for consumer, events in outbox.backlogs(connection).items():
-            BACKLOG.labels(consumer).set(events)
+        backlogs = outbox.backlogs(connection)
+    BACKLOG.clear()
+    for consumer, events in backlogs.items():
+        BACKLOG.labels(consumer).set(events)
 
 
 def warm_up(site: str, stages: Stages, model: TrafficModel) -> None:

@@ -29,8 +29,11 @@ def _shared_incident(connection: sa.Connection, lease: Lease, subject: str, seen
     return connection.scalar(overlapping.order_by(views.c.first_seen).limit(1))
 
 
-def store(connection: sa.Connection, lease: Lease, step: int, subject: str, incident: dict[str, Any]) -> None:
-    """The incident shows the gravest view, and of those the fullest. Call it holding the outbox's lock."""
+def store(connection: sa.Connection, lease: Lease, step: int, subject: str, incident: dict[str, Any]) -> str | None:
+    """The incident shows the gravest view, and of those the fullest. Call it holding the outbox's lock.
+
+    Gives the id under which it is stored, or None for a replay of what is stored already.
+    """
     key = {"stream": lease.stream, "case": incident["id"]}
     seen = {name: datetime.fromisoformat(incident[name]) for name in ("first_seen", "last_seen")}
     weight = Severity(incident["severity"]).rank << 60 | min(incident["packets"], (1 << 60) - 1)
@@ -43,11 +46,12 @@ def store(connection: sa.Connection, lease: Lease, step: int, subject: str, inci
         shared = view.incident
         connection.execute(views.update().filter_by(**key), facts)
     else:
-        return
+        return None
     others = sa.select(sa.func.max(views.c.weight)).filter_by(site=lease.site, incident=shared)
     rival = connection.scalar(others.where(views.c.stream != lease.stream))
     if (rival is None or weight > rival) and revisions.revise(connection, incident | {"id": shared}, lease.sensor):
         INCIDENTS.labels(incident["category"], incident["severity"]).inc()
+    return shared
 
 
 def forget_erased(connection: sa.Connection) -> None:

@@ -1,12 +1,13 @@
 """Groups findings into cases: one for each attack, however many rows and sources it has."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from wardwatch.categories import ANOMALY, CLASSES, FAMILIES, FAMILY_OF, Family
 from wardwatch.likelihood import parties
+from wardwatch.likelihood.allowlist import NOT_ALLOWED, NOTHING, Allowlist
 from wardwatch.traffic.archive import pack, unpack
 from wardwatch.traffic.behaviour.features import FEATURES
 from wardwatch.traffic.records import SECOND, UNKNOWN, Records
@@ -25,7 +26,7 @@ def _likelihoods(verdicts: Records) -> np.ndarray[Any, Any]:
 class Case:
     """All that is kept of one attack. Times are in nanoseconds."""
 
-    key: str  # the family and the attacker or victim; the same whichever sensor saw it, and whenever
+    key: str  # FAMILY/ATTACKER-OR-VICTIM[/ALLOWANCE]; the same whichever sensor saw it, and whenever
     family_name: str
     opened: int  # the first flagged window
     first_seen: int
@@ -45,6 +46,11 @@ class Case:
     @property
     def family(self) -> Family:
         return next(family for family in FAMILIES if family.name == self.family_name)
+
+    @property
+    def allowance(self) -> str:
+        """The id of the allowlist's entry that keeps it from being an incident, if one does."""
+        return "".join(self.key.split("/")[2:])
 
     @property
     def category(self) -> str:
@@ -101,8 +107,8 @@ def _is_main(anchors: Records, owners: Records, packets: Records) -> Records:
     return totals == most[owners]
 
 
-def _runs(findings: Findings) -> list[tuple[Family, int, Records]]:
-    """Each attack's family, anchor and contacts (as indices), in the order of their rows."""
+def _runs(findings: Findings, allowed: Records) -> list[tuple[Family, int, Records]]:
+    """Each attack's family, anchor and contacts (as indices), in the order of their rows. Allowed ones run apart."""
     families = findings.verdicts["family"][findings.owners]
     runs = []
     for number in np.unique(families):
@@ -112,27 +118,36 @@ def _runs(findings: Findings) -> list[tuple[Family, int, Records]]:
         order = np.lexsort((findings.owners[own], anchors))
         if family.anchor != family.judged:
             order = order[_is_main(anchors[order], findings.owners[own][order], contacts["packets"][order])]
+        order = order[np.argsort(allowed[own[order]], kind="stable")]
         own, anchors = own[order], anchors[order]
         times = findings.verdicts["time"][findings.owners[own]]
-        starts = np.flatnonzero(np.append(True, (anchors[1:] != anchors[:-1]) | (abs(np.diff(times)) > GAP)))
+        is_other = (anchors[1:] != anchors[:-1]) | (np.diff(allowed[own]) != 0)
+        starts = np.flatnonzero(np.append(True, is_other | (abs(np.diff(times)) > GAP)))
         runs += [(family, int(anchors[at]), run) for at, run in zip(starts, np.split(own, starts[1:]), strict=True)]
     return runs
 
 
-def fold(cases: dict[str, Case], findings: Findings, model: str) -> list[Case]:
+class Change(NamedTuple):
+    case: Case
+    owners: Records  # for each contact that has just joined it, its row in the findings
+
+
+def fold(cases: dict[str, Case], findings: Findings, model: str, allowlist: Allowlist = NOTHING) -> list[Change]:
     """Add findings to the open `cases`, which are held by key, and return each case that is new or has changed.
 
     A case that an attack resumes too late to join is replaced in `cases`. No case is ever merged or withdrawn.
     """
-    changed = []
-    for family, anchor, run in _runs(findings):
+    changed, allowed = [], allowlist.match(findings)
+    for family, anchor, run in _runs(findings, allowed):
         key, owners, contacts = f"{family.name}/{anchor:016x}", findings.owners[run], findings.contacts.take(run)
+        if allowed[run[0]] != NOT_ALLOWED:
+            key += f"/{allowlist.entries[allowed[run[0]]].id}"
         time = int(findings.verdicts["time"][owners[0]])
         if key not in cases or abs(time - cases[key].flagged) > GAP:
             seen = int(contacts["time"][0])
             cases[key] = Case(key, family.name, opened=time, first_seen=seen, last_seen=seen, flagged=time)
         cases[key].add(findings.verdicts, contacts, owners, model)
-        changed.append(cases[key])
+        changed.append(Change(cases[key], owners))
     return changed
 
 

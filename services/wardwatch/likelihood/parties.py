@@ -8,6 +8,9 @@ from wardwatch.traffic.compiled import kernel, mix
 from wardwatch.traffic.records import ARP, Records, join
 
 MAX_PARTIES = 1 << 17
+# A party's `handshake` is its contacts that had one, less 19 for each that had none. It is positive where over 95%
+# cannot have been forged, so a host's few real connections do not vouch for a flood in its name.
+_FORGEABLE = -19
 PARTY = np.dtype([("hash", "u8"), ("hi", "u8"), ("lo", "u8"), ("mac", "i8"), ("packets", "i8"), ("handshake", "i8")])
 
 
@@ -37,14 +40,15 @@ def added(parties: Records, contacts: Records, side: str, by_mac: bool = False) 
     new["hash"] = hashes[wanted]
     for name in ("hi", "lo", "mac"):
         new[name] = contacts[f"{side}_{name}"][wanted]
-    for name in ("packets", "handshake"):
-        new[name] = contacts[name][wanted]
+    new["packets"] = contacts["packets"][wanted]
+    new["handshake"] = np.where(contacts["handshake"][wanted], 1, _FORGEABLE)
     both = both.take(np.argsort(both["hash"], kind="stable"))
     starts = np.flatnonzero(np.append(True, both["hash"][1:] != both["hash"][:-1]))
     merged = both.take(starts)
     if len(merged) < len(both):
-        merged["packets"] = np.add.reduceat(both["packets"], starts)
-        for name in ("lo", "mac", "handshake"):
+        for name in ("packets", "handshake"):
+            merged[name] = np.add.reduceat(both[name], starts)
+        for name in ("lo", "mac"):
             merged[name] = np.maximum.reduceat(both[name], starts)
     return merged[:MAX_PARTIES]
 

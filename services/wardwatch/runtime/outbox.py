@@ -4,6 +4,7 @@ Positions have no gaps and follow the order of commits, so each consumer needs o
 slow one delays no other. Payloads hold hashes and names, never addresses.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -22,6 +23,11 @@ INCIDENT_ERASED = "incident.erased"  # incident, revision (the last one erased)
 MODEL_PROMOTED = "model.promoted"  # slot, model, previous, rollback, by
 MEMBER_ENROLLED = "member.enrolled"  # member, role, name
 MEMBER_REVOKED = "member.revoked"  # member, role, name, by
+SENSOR_SILENT, SENSOR_HEARD = "sensor.silent", "sensor.heard"  # sensor, heard_at
+SENSOR_RETIRED = "sensor.retired"  # sensor, by
+ALLOWLIST_CHANGED = "allowlist.changed"  # allowance, change, digest, by
+BLOCK_CHANGED = "block.changed"  # block, state, digest, by (null for Wardwatch itself)
+BLOCKING_CHANGED = "blocking.changed"  # the policy, with only the length of its never-block list, and by
 
 PUBLISHED = Counter("wardwatch_outbox_events", "Events written to the outbox", ["topic"])
 REFUSED = Counter("wardwatch_outbox_full", "Writes pushed back because a consumer is too far behind")
@@ -69,11 +75,25 @@ def subscribe(connection: sa.Connection, consumer: str) -> None:
     )
 
 
+def unsubscribe(connection: sa.Connection, consumer: str) -> None:
+    connection.execute(outbox_consumers.delete().filter_by(name=consumer))
+
+
+def _next(consumer: str, limit: int) -> sa.Select[Any]:
+    place = sa.select(outbox_consumers.c.position).where(outbox_consumers.c.name == consumer).scalar_subquery()
+    return outbox.select().where(outbox.c.position > place).order_by(outbox.c.position).limit(limit)
+
+
 def pending(connection: sa.Connection, consumer: str, limit: int = 1000) -> list[Event]:
     """The next events, of every topic, that a subscribed consumer has not acknowledged."""
-    place = sa.select(outbox_consumers.c.position).where(outbox_consumers.c.name == consumer).scalar_subquery()
-    rows = connection.execute(outbox.select().where(outbox.c.position > place).order_by(outbox.c.position).limit(limit))
-    return [Event(**row._mapping) for row in rows]
+    return [Event(**row._mapping) for row in connection.execute(_next(consumer, limit))]
+
+
+def waiting(connection: sa.Connection, consumer: str, site: str, topics: Collection[str], limit: int) -> int:
+    """How many of a consumer's next `limit` events are of this site and these topics."""
+    events = _next(consumer, limit).with_only_columns(outbox.c.site, outbox.c.topic).subquery()
+    counted = sa.select(sa.func.count()).where(events.c.site == site, events.c.topic.in_(topics))
+    return connection.execute(counted).scalar_one()
 
 
 def acknowledge(connection: sa.Connection, consumer: str, events: list[Event]) -> None:

@@ -16,7 +16,7 @@ from wardwatch.v1 import blocks_pb2 as wardwatch_dot_v1_dot_blocks__pb2
 from wardwatch.v1 import detector_pb2 as wardwatch_dot_v1_dot_detector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dwardwatch/v1/likelihood.proto\x12\x0cwardwatch.v1\x1a\x19wardwatch/v1/blocks.proto\x1a\x1bwardwatch/v1/detector.proto\"\xcf\x01\n\x0cWeighRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\"\n\x04rows\x18\x03 \x01(\x0b\x32\x14.wardwatch.v1.Tensor\x12\x38\n\x07outputs\x18\x04 \x03(\x0b\x32\'.wardwatch.v1.WeighRequest.OutputsEntry\x1a\x44\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.wardwatch.v1.Tensor:\x02\x38\x01\"<\n\rWeighResponse\x12+\n\rprobabilities\x18\x01 \x01(\x0b\x32\x14.wardwatch.v1.Tensor\"5\n\x04\x43\x61se\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07\x66lagged\x18\x02 \x01(\x03\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"`\n\x0cGroupRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x10\n\x08\x66indings\x18\x02 \x01(\x0c\x12!\n\x05\x63\x61ses\x18\x03 \x03(\x0b\x32\x12.wardwatch.v1.Case\x12\x0c\n\x04site\x18\x04 \x01(\t\"_\n\rGroupResponse\x12!\n\x05\x63\x61ses\x18\x01 \x03(\x0b\x32\x12.wardwatch.v1.Case\x12+\n\nscreenings\x18\x02 \x03(\x0b\x32\x17.wardwatch.v1.Screening\"V\n\tScreening\x12\x12\n\nallowances\x18\x01 \x03(\t\x12\'\n\x08suspects\x18\x02 \x03(\x0b\x32\x15.wardwatch.v1.Suspect\x12\x0c\n\x04rows\x18\x03 \x03(\r\"M\n\x07Suspect\x12\"\n\x05scope\x18\x01 \x01(\x0b\x32\x13.wardwatch.v1.Scope\x12\x0e\n\x06proven\x18\x02 \x01(\x08\x12\x0e\n\x06inside\x18\x03 \x01(\x08\x32\x97\x01\n\x11LikelihoodService\x12@\n\x05Weigh\x12\x1a.wardwatch.v1.WeighRequest\x1a\x1b.wardwatch.v1.WeighResponse\x12@\n\x05Group\x12\x1a.wardwatch.v1.GroupRequest\x1a\x1b.wardwatch.v1.GroupResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dwardwatch/v1/likelihood.proto\x12\x0cwardwatch.v1\x1a\x19wardwatch/v1/blocks.proto\x1a\x1bwardwatch/v1/detector.proto\"\xcf\x01\n\x0cWeighRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\"\n\x04rows\x18\x03 \x01(\x0b\x32\x14.wardwatch.v1.Tensor\x12\x38\n\x07outputs\x18\x04 \x03(\x0b\x32\'.wardwatch.v1.WeighRequest.OutputsEntry\x1a\x44\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.wardwatch.v1.Tensor:\x02\x38\x01\"<\n\rWeighResponse\x12+\n\rprobabilities\x18\x01 \x01(\x0b\x32\x14.wardwatch.v1.Tensor\"5\n\x04\x43\x61se\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0f\n\x07\x66lagged\x18\x02 \x01(\x03\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"`\n\x0cGroupRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x10\n\x08\x66indings\x18\x02 \x01(\x0c\x12!\n\x05\x63\x61ses\x18\x03 \x03(\x0b\x32\x12.wardwatch.v1.Case\x12\x0c\n\x04site\x18\x04 \x01(\t\"_\n\rGroupResponse\x12!\n\x05\x63\x61ses\x18\x01 \x03(\x0b\x32\x12.wardwatch.v1.Case\x12+\n\nscreenings\x18\x02 \x03(\x0b\x32\x17.wardwatch.v1.Screening\"r\n\tScreening\x12.\n\x0bsuppression\x18\x01 \x01(\x0b\x32\x19.wardwatch.v1.Suppression\x12\'\n\x08suspects\x18\x02 \x03(\x0b\x32\x15.wardwatch.v1.Suspect\x12\x0c\n\x04rows\x18\x03 \x03(\r\"?\n\x0bSuppression\x12\x11\n\tallowance\x18\x01 \x01(\t\x12\x0c\n\x04\x63\x61se\x18\x02 \x01(\t\x12\x0f\n\x07packets\x18\x03 \x01(\x03\"M\n\x07Suspect\x12\"\n\x05scope\x18\x01 \x01(\x0b\x32\x13.wardwatch.v1.Scope\x12\x0e\n\x06proven\x18\x02 \x01(\x08\x12\x0e\n\x06inside\x18\x03 \x01(\x08\x32\x97\x01\n\x11LikelihoodService\x12@\n\x05Weigh\x12\x1a.wardwatch.v1.WeighRequest\x1a\x1b.wardwatch.v1.WeighResponse\x12@\n\x05Group\x12\x1a.wardwatch.v1.GroupRequest\x1a\x1b.wardwatch.v1.GroupResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,9 +38,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GROUPRESPONSE']._serialized_start=528
   _globals['_GROUPRESPONSE']._serialized_end=623
   _globals['_SCREENING']._serialized_start=625
-  _globals['_SCREENING']._serialized_end=711
-  _globals['_SUSPECT']._serialized_start=713
-  _globals['_SUSPECT']._serialized_end=790
-  _globals['_LIKELIHOODSERVICE']._serialized_start=793
-  _globals['_LIKELIHOODSERVICE']._serialized_end=944
+  _globals['_SCREENING']._serialized_end=739
+  _globals['_SUPPRESSION']._serialized_start=741
+  _globals['_SUPPRESSION']._serialized_end=804
+  _globals['_SUSPECT']._serialized_start=806
+  _globals['_SUSPECT']._serialized_end=883
+  _globals['_LIKELIHOODSERVICE']._serialized_start=886
+  _globals['_LIKELIHOODSERVICE']._serialized_end=1037
 # @@protoc_insertion_point(module_scope)

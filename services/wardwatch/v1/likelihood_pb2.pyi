@@ -64,14 +64,24 @@ class GroupResponse(_message.Message):
     def __init__(self, cases: _Optional[_Iterable[_Union[Case, _Mapping]]] = ..., screenings: _Optional[_Iterable[_Union[Screening, _Mapping]]] = ...) -> None: ...
 
 class Screening(_message.Message):
-    __slots__ = ("allowances", "suspects", "rows")
-    ALLOWANCES_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("suppression", "suspects", "rows")
+    SUPPRESSION_FIELD_NUMBER: _ClassVar[int]
     SUSPECTS_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
-    allowances: _containers.RepeatedScalarFieldContainer[str]
+    suppression: Suppression
     suspects: _containers.RepeatedCompositeFieldContainer[Suspect]
     rows: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, allowances: _Optional[_Iterable[str]] = ..., suspects: _Optional[_Iterable[_Union[Suspect, _Mapping]]] = ..., rows: _Optional[_Iterable[int]] = ...) -> None: ...
+    def __init__(self, suppression: _Optional[_Union[Suppression, _Mapping]] = ..., suspects: _Optional[_Iterable[_Union[Suspect, _Mapping]]] = ..., rows: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Suppression(_message.Message):
+    __slots__ = ("allowance", "case", "packets")
+    ALLOWANCE_FIELD_NUMBER: _ClassVar[int]
+    CASE_FIELD_NUMBER: _ClassVar[int]
+    PACKETS_FIELD_NUMBER: _ClassVar[int]
+    allowance: str
+    case: str
+    packets: int
+    def __init__(self, allowance: _Optional[str] = ..., case: _Optional[str] = ..., packets: _Optional[int] = ...) -> None: ...
 
 class Suspect(_message.Message):
     __slots__ = ("scope", "proven", "inside")

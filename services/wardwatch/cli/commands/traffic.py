@@ -15,8 +15,10 @@ from wardwatch.cli.outputs import check_outputs
 from wardwatch.cli.progress import reading, stages
 from wardwatch.incident import Incident, Severity
 from wardwatch.traffic.readers.stats import ReadStats
+from wardwatch_models.errors import InputError
 
 if TYPE_CHECKING:
+    from wardwatch.cli.suppressed import Suppressed
     from wardwatch.traffic.records import Records
 
 app = typer.Typer()
@@ -49,15 +51,24 @@ def _flows_of(files: Sequence[Path], stats: ReadStats) -> Iterator[Iterator["Rec
 
 
 def _scan(
-    files: Sequence[Path], model: Path | None, report: Path | None, stats: ReadStats, site: str
+    files: Sequence[Path],
+    model: Path | None,
+    stats: ReadStats,
+    site: str,
+    form: Format,
+    report: Path | None,
+    suppressed: "Suppressed | None" = None,
 ) -> list[Incident]:
     from wardwatch import scanning
     from wardwatch.traffic.activity import Activity
     from wardwatch.traffic.model import TrafficModel
 
     judge, activity = TrafficModel.load(model), Activity()
+    allowing = (suppressed.allowlist, suppressed.note) if suppressed else ()
     with _flows_of(files, stats) as batches:
-        incidents = scanning.scan(map(activity.note, batches) if report else batches, judge, site)
+        incidents = scanning.scan(map(activity.note, batches) if report else batches, judge, site, *allowing)
+        stats.warnings += suppressed.notices() if suppressed else []
+    print_incidents(incidents, form)  # first, so that a full disk does not cost the result
     if report:
         from wardwatch.report import write_report
 
@@ -77,14 +88,22 @@ def scan(
         Severity | None, typer.Option(case_sensitive=False, help="Exit with 1 if an incident is this severe or worse.")
     ] = None,
     site: Annotated[str, typer.Option(help="The site to name in incidents.")] = "local",
+    allowlist: Annotated[Path | None, typer.Option(help="A table of what is known to be harmless.")] = None,
 ) -> None:
     """Find and explain attacks in captures and flow logs. Several files are one timeline."""
-    check_outputs([report, stats], [*files, *filter(None, [model])])
-    counts = ReadStats()
-    incidents = _scan(files, model, report, counts, site)
+    check_outputs([report, stats], [*files, *filter(None, [model, allowlist])])
+    counts, suppressed = ReadStats(), None
+    if allowlist:
+        from wardwatch.cli.suppressed import Suppressed
+
+        suppressed = Suppressed(allowlist)
+    incidents = _scan(files, model, counts, site, form, report, suppressed)
     if stats:
-        stats.write_text(json.dumps(counts.as_json(), indent=2) + "\n")
-    print_incidents(incidents, form)
+        from wardwatch_models.tables.writing import replacing
+
+        figures = counts.as_json() | ({"suppressed": suppressed.as_json()} if suppressed else {})
+        with replacing(stats) as draft:
+            draft.write_text(json.dumps(figures, indent=2) + "\n")
     if fail_on and any(incident.severity.rank >= fail_on.rank for incident in incidents):
         raise typer.Exit(1)
 
@@ -129,25 +148,38 @@ def demo(
     """Simulate a ward under attack, scan it and write a report."""
     out.mkdir(parents=True, exist_ok=True)
     simulate(out / "ward.pcap", seed=seed)
-    print_incidents(_scan([out / "ward.pcap"], None, out / "report.html", ReadStats(), "demo"), Format.TEXT)
+    _scan([out / "ward.pcap"], None, ReadStats(), "demo", Format.TEXT, out / "report.html")
 
 
 @app.command()
 def adapt(
-    files: Files,
     out: Annotated[Path, typer.Option(help="The bundle to write.")],
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="FILE...", help="Ordinary traffic, as 'scan' reads it.")
+    ] = None,
+    verdicts: Annotated[Path | None, typer.Option(help="Analysts' verdicts, from 'wardwatch verdicts'.")] = None,
     scenes: Annotated[int, typer.Option(min=200, max=50_000, help="Simulated scenes to learn from.")] = 3000,
     seed: Seed = 0,
 ) -> None:
-    """Fit a bundle to one network, from its ordinary traffic and simulated attacks."""
-    from wardwatch.training.adaptation import adapted, survey
+    """Fit a bundle to one network, from its ordinary traffic or its analysts' verdicts, and simulated attacks."""
+    if not (files or verdicts):
+        raise InputError("give files of ordinary traffic, --verdicts, or both")
+    from wardwatch.training.adaptation import adapted, dissent, survey
+    from wardwatch.training.verdicts import read_verdicts
 
-    check_outputs([out], files)
-    with _flows_of(files, ReadStats()) as batches:
-        ordinary, incidents = survey(batches, seed)
-    for incident in incidents:
-        _say(f"warning: learning as ordinary what is now a {incident.category} incident: {incident.summary}")
+    check_outputs([out], [*(files or ()), *filter(None, [verdicts])])
+    judged, ordinary = read_verdicts(verdicts) if verdicts else [], None
+    if unused := sum(verdict.label is None for verdict in judged):
+        _say(f"warning: {unused:,} of {len(judged):,} verdicts have no rows or class that this release can learn")
+    if files:
+        with _flows_of(files, ReadStats()) as batches:
+            ordinary, incidents = survey(batches, seed, judged)
+        for incident in incidents:
+            _say(f"warning: learning as ordinary what is now a {incident.category} incident: {incident.summary}")
     with stages() as progress:
-        bundle = adapted(ordinary, scenes, seed, progress)
+        bundle = adapted(ordinary, scenes, seed, progress, judged)
     bundle.save(out)
+    for verdict in dissent(bundle, judged):
+        outcome = "does not alert on the true" if verdict.is_true else "still alerts on the false"
+        _say(f"warning: the new bundle {outcome} incident {verdict.incident}")
     _say(f"Wrote {out} ({bundle.id})")

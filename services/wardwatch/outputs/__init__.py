@@ -1,0 +1,1 @@
+"""Sends alerts from the outbox to SIEMs and webhooks. Ingest runs it."""
