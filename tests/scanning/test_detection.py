@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 
+from bench import evasion
 from bench.detection import alerts, names
 from tests.traffic.packets import CLIENT, EPOCH, SERVER, flows_of, frame, tcp
 from wardwatch.scanning import scan
@@ -67,3 +68,9 @@ def test_a_scan_spread_over_ten_minutes_is_found_from_its_first_probe(model):
 @pytest.mark.parametrize("seed", [101, 102])
 def test_an_ordinary_day_raises_no_alert(model, seed):
     assert not alerts(scan(simulate(12, 24 * 60, [], seed).flows(), model))
+
+
+@pytest.mark.parametrize("kind", evasion.KINDS[:5], ids=lambda kind: kind.play.__name__)
+def test_a_long_attack_does_not_become_the_usual(model, kind):
+    [(count, hours)] = evasion.lasting(model, 1, 6, [kind])
+    assert (count, hours) == (1, pytest.approx(6, abs=0.01))

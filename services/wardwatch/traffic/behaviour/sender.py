@@ -2,7 +2,7 @@
 
 from wardwatch.traffic.behaviour.counts import Count
 from wardwatch.traffic.behaviour.exchange import Exchange, Trait
-from wardwatch.traffic.behaviour.features import LONG
+from wardwatch.traffic.behaviour.features import COUNTS, LONG
 from wardwatch.traffic.behaviour.state import NOVELTY, Kind, Memory, key_of, raise_to, sight, streak
 from wardwatch.traffic.compiled import i64, mix, part
 from wardwatch.traffic.records import ICMP, ICMPV6, TCP, UDP, WINDOW, App, Record
@@ -16,6 +16,7 @@ _LONG_QUERY = 100  # bytes: a name of some 70 characters, where few real ones pa
 _LATE = WINDOW * 7 // 8
 _RETRY = 2  # windows within which another try at a port belongs to the same attempt
 _SETTLED = 60  # windows: a host first met sooner after the device appeared is part of its routine
+_HEAVY_UPLOAD = 1_000_000  # bytes to new hosts within the long horizon
 _BUSY_PUBLISHER, _NOTABLE_UPLOAD = 5, 200  # messages and bytes in one flow, from which it leaves a contact
 
 
@@ -119,7 +120,11 @@ def _count_outside(memory: Memory, device: Record, flow: Record, exchange: Excha
     if pair.first - device.first < _SETTLED or memory.clock[0].now - pair.first > NOVELTY:
         return 0
     device.sums[Count.FRESH_UPLOAD] += exchange.actor.payload * share
-    return Trait.UPLOAD.value if exchange.actor.payload >= _NOTABLE_UPLOAD else 0
+    if exchange.actor.payload < _NOTABLE_UPLOAD:
+        return 0
+    if device.sums[2 * COUNTS + Count.FRESH_UPLOAD] >= _HEAVY_UPLOAD:
+        pair.first = memory.clock[0].now  # A host does not become familiar by being sent data for long enough.
+    return Trait.UPLOAD.value
 
 
 @part
