@@ -116,7 +116,7 @@ def _handshake(conversation: Record, packet: Record, side: int, flow: Record) ->
             conversation.aligned = conversation.in_step = True
             conversation.boundary = packet.seq + 1
     elif side == _CLIENT and flags & ACK and conversation.synchronised[_CLIENT] and not conversation.established:
-        if conversation.synchronised[_SERVER] and packet.digest:
+        if conversation.synchronised[_SERVER] and (packet.digest or conversation.initial[_SERVER]):
             conversation.established = 0 < _ahead(packet.digest, conversation.initial[_SERVER]) <= _FIRST_FLIGHT
         else:
             conversation.established = 0 <= _ahead(packet.seq, conversation.initial[_CLIENT]) <= 1

@@ -57,7 +57,8 @@ def _leave(memory: Memory, contact: Record, flow: Record, source: End, target: E
     contact.serial, contact.clock, contact.traits, contact.protocol = clock.serial, clock.now, traits, flow.protocol
     contact.packets = min(max(flow.src_packets, 0) + max(flow.dst_packets, 0), 2**31 - 1)
     contact.port = target.port if flow.protocol in (TCP, UDP) else UNKNOWN
-    contact.handshake = flow.established and flow.answered
+    # A log's word is not enough, since it checks no sequence number.
+    contact.handshake = flow.established and flow.answered and not flow.refused and flow.repeats >= 0
 
 
 @part
