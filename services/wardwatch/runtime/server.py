@@ -45,7 +45,7 @@ class Server:
             ("grpc.keepalive_time_ms", 30_000),
             ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
             # Clients look the name up again when they reconnect, and so find new replicas.
-            ("grpc.max_connection_age_ms", 60_000),
+            ("grpc.max_connection_age_ms", 30_000),
             ("grpc.server_max_unrequested_time_in_server", 120),
         ]
         self._workers = ThreadPoolExecutor(calls, "call")
