@@ -15,7 +15,7 @@ from wardwatch_models.errors import InputError
 BAD_INPUT = 2
 EXTRA_OF_MODULE = {
     **dict.fromkeys(
-        ("torch", "sklearn", "imblearn", "xgboost", "onnx", "wfdb", "scipy", "networkx", "soundfile"), "train"
+        ("torch", "sklearn", "imblearn", "xgboost", "onnx", "wfdb", "scipy", "networkx", "soundfile", "opacus"), "train"
     ),
     "tritonclient": "triton",
     "fabric_protos": "fabric",
