@@ -41,13 +41,13 @@ class AeLstm(Model):
     def anomaly(self, x: Tensor) -> Tensor:
         return self._error(x, self.lstm(self._drive(x).tanh()))
 
-    def loss(self, x: Tensor, y: Tensor, weight: Tensor, benign: int) -> Tensor:
+    def loss(self, x: Tensor, y: Tensor, weight: Tensor, benign: int, offset: Tensor | float = 0.0) -> Tensor:
         drive = self._drive(x)
         codes = drive.tanh()
         state = self.lstm(codes)
         ordinary = y == benign
         reconstruction = (self._error(x, state) * ordinary).sum() / ordinary.sum().clamp(min=1)
-        classification = weighted_cross_entropy(self.classifier(state), y, weight)
+        classification = weighted_cross_entropy(self.classifier(state) + offset, y, weight)
         penalty = (_SPARSITY * codes.abs() + _SATURATION / _CODE * drive.square()).sum(dim=2).mean()
         return classification + _RECONSTRUCTION * reconstruction + penalty
 

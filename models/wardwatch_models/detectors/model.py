@@ -42,8 +42,9 @@ class Model(nn.Module, ABC):
     def export(self, graph: Graph, steps: list[str]) -> dict[str, str]:
         """Adds the detector to a graph, given each step's scaled features. Returns its outputs' tensors."""
 
-    def loss(self, x: Tensor, y: Tensor, weight: Tensor, benign: int) -> Tensor:
-        return weighted_cross_entropy(self(x), y, weight)
+    def loss(self, x: Tensor, y: Tensor, weight: Tensor, benign: int, offset: Tensor | float = 0.0) -> Tensor:
+        """`offset` is added to the logits, for rows whose classes are mixed otherwise than they will be in use."""
+        return weighted_cross_entropy(self(x) + offset, y, weight)
 
     def learn(self, rows: Examples, validation: Examples, seed: int, progress: Progress = silent) -> None:
         """Trains onwards from the present weights."""

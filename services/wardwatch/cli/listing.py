@@ -32,6 +32,11 @@ def _cell(value: Any) -> str:
     return (",".join(value) if isinstance(value, list) else str(value or "")) or "-"
 
 
+def print_aligned(lines: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    typer.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
 def show(messages: Iterable[Any], format: Format, if_none: str, columns: Sequence[str] = ()) -> None:
     """The table has one line for each message however narrow the terminal, so that grep and cut work on it.
 
@@ -48,8 +53,6 @@ def show(messages: Iterable[Any], format: Format, if_none: str, columns: Sequenc
             typer.echo(json.dumps(fields(message)))
     elif rows := list(map(fields, messages)):
         names = columns or list(rows[0])
-        lines = [[name.upper() for name in names], *([_cell(row[name]) for name in names] for row in rows)]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        typer.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+        print_aligned([[name.upper() for name in names], *([_cell(row[name]) for name in names] for row in rows)])
     else:
         typer.echo(if_none, err=True)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from wardwatch.ledger.backend import ERROR_OF_STATUS
@@ -20,7 +19,7 @@ from wardwatch.ledger.snapshot import snapshot
 from wardwatch.ledger.tables import entries, state
 from wardwatch.runtime.database import Database, insert
 from wardwatch.runtime.errors import PreconditionError
-from wardwatch.runtime.files import folder_lock, write_whole
+from wardwatch.runtime.signing import own_key
 from wardwatch_chaincode.contract import invoke
 from wardwatch_chaincode.fields import canonical
 from wardwatch_chaincode.transaction import RefusedError, Transaction
@@ -123,9 +122,7 @@ class EmbeddedBackend:
 
     def _open(self) -> tuple[Ed25519PrivateKey, str]:
         if self._opened is None:
-            if not self._key_file.exists() and not self.height():
-                self._create_key()
-            key = self._load_key()
+            key = self._load_key() if self.height() else own_key(self._key_file)
             first = first_entry(key)
             if not self.height():
                 self._append(first, {})
@@ -134,22 +131,10 @@ class EmbeddedBackend:
             self._opened = key, first["hash"]
         return self._opened
 
-    def _create_key(self) -> None:
-        encoding = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        with folder_lock(self._key_file.parent):
-            if not self._key_file.exists():
-                write_whole(self._key_file, Ed25519PrivateKey.generate().private_bytes(*encoding))
-
     def _load_key(self) -> Ed25519PrivateKey:
-        try:
-            key = serialization.load_pem_private_key(self._key_file.read_bytes(), password=None)
-        except FileNotFoundError:
-            raise PreconditionError(f"the ledger's key {self._key_file} is missing: set WARDWATCH_LEDGER_KEY") from None
-        except (TypeError, ValueError):
-            key = None
-        if not isinstance(key, Ed25519PrivateKey):
-            raise PreconditionError(f"{self._key_file} is not an unencrypted Ed25519 key in PEM form")
-        return key
+        if not self._key_file.exists():
+            raise PreconditionError(f"the ledger's key {self._key_file} is missing: set WARDWATCH_LEDGER_KEY")
+        return own_key(self._key_file)
 
     def _run(
         self, connection: sa.Connection, number: int, function: str, arguments: dict[str, Any]

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dwardwatch/v1/aggregator.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x87\x02\n\nFederation\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x0c\n\x04rule\x18\x04 \x01(\t\x12\x0f\n\x07trained\x18\x05 \x01(\r\x12\x0e\n\x06rounds\x18\x06 \x01(\r\x12\r\n\x05sites\x18\x07 \x03(\t\x12\x0e\n\x06joined\x18\x08 \x03(\t\x12\x0e\n\x06quorum\x18\t \x01(\r\x12\x0f\n\x07\x65psilon\x18\n \x01(\x01\x12\r\n\x05owner\x18\x0b \x01(\t\x12.\n\ncreated_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05model\x18\r \x01(\t\x12\x0f\n\x07problem\x18\x0e \x01(\t\"\'\n\x07LeftOut\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x90\x02\n\x05Round\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0f\n\x07purpose\x18\x02 \x01(\t\x12\x0e\n\x06\x63losed\x18\x03 \x01(\x08\x12-\n\topened_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tclosed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08received\x18\x06 \x01(\r\x12\x12\n\naggregated\x18\x07 \x01(\r\x12\'\n\x08left_out\x18\x08 \x03(\x0b\x32\x15.wardwatch.v1.LeftOut\x12\r\n\x05model\x18\t \x01(\t\x12\x11\n\x04loss\x18\n \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_loss\"l\n\x17\x43reateFederationRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05sites\x18\x03 \x03(\t\x12\x12\n\nterms_json\x18\x04 \x01(\t\x12\x12\n\npublic_set\x18\x05 \x01(\x0c\"H\n\x18\x43reateFederationResponse\x12,\n\nfederation\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.Federation\"9\n\x15StopFederationRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x12\n\nfederation\x18\x02 \x01(\t\"\x18\n\x16StopFederationResponse\"&\n\x16ListFederationsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\"H\n\x17ListFederationsResponse\x12-\n\x0b\x66\x65\x64\x65rations\x18\x01 \x03(\x0b\x32\x18.wardwatch.v1.Federation\"5\n\x11ListRoundsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x12\n\nfederation\x18\x02 \x01(\t\"{\n\x12ListRoundsResponse\x12,\n\nfederation\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.Federation\x12#\n\x06rounds\x18\x02 \x03(\x0b\x32\x13.wardwatch.v1.Round\x12\x12\n\nterms_json\x18\x03 \x01(\t\"5\n\x0bJoinRequest\x12\x12\n\nfederation\x18\x01 \x01(\t\x12\x12\n\npublic_key\x18\x02 \x01(\x0c\"$\n\x0cJoinResponse\x12\x14\n\x0corganisation\x18\x01 \x01(\t\"$\n\x0eGetTaskRequest\x12\x12\n\nfederation\x18\x01 \x01(\t\"R\n\x0fGetTaskResponse\x12\r\n\x05round\x18\x01 \x01(\r\x12\r\n\x05model\x18\x02 \x01(\x0c\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\x12\x0f\n\x07problem\x18\x04 \x01(\t\"k\n\x11SendUpdateRequest\x12\x12\n\nfederation\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\x12\x0f\n\x07samples\x18\x04 \x01(\x04\x12\x11\n\tsignature\x18\x05 \x01(\t\"\x14\n\x12SendUpdateResponse2\xdc\x04\n\x11\x41ggregatorService\x12\x61\n\x10\x43reateFederation\x12%.wardwatch.v1.CreateFederationRequest\x1a&.wardwatch.v1.CreateFederationResponse\x12[\n\x0eStopFederation\x12#.wardwatch.v1.StopFederationRequest\x1a$.wardwatch.v1.StopFederationResponse\x12^\n\x0fListFederations\x12$.wardwatch.v1.ListFederationsRequest\x1a%.wardwatch.v1.ListFederationsResponse\x12O\n\nListRounds\x12\x1f.wardwatch.v1.ListRoundsRequest\x1a .wardwatch.v1.ListRoundsResponse\x12=\n\x04Join\x12\x19.wardwatch.v1.JoinRequest\x1a\x1a.wardwatch.v1.JoinResponse\x12\x46\n\x07GetTask\x12\x1c.wardwatch.v1.GetTaskRequest\x1a\x1d.wardwatch.v1.GetTaskResponse\x12O\n\nSendUpdate\x12\x1f.wardwatch.v1.SendUpdateRequest\x1a .wardwatch.v1.SendUpdateResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dwardwatch/v1/aggregator.proto\x12\x0cwardwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x02\n\nFederation\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x0c\n\x04rule\x18\x04 \x01(\t\x12\x0f\n\x07trained\x18\x05 \x01(\r\x12\x0e\n\x06rounds\x18\x06 \x01(\r\x12\r\n\x05sites\x18\x07 \x03(\t\x12\x0e\n\x06joined\x18\x08 \x03(\t\x12\x0e\n\x06quorum\x18\t \x01(\r\x12\x0f\n\x07\x65psilon\x18\n \x01(\x01\x12\r\n\x05owner\x18\x0b \x01(\t\x12.\n\ncreated_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05model\x18\r \x01(\t\x12\x0f\n\x07problem\x18\x0e \x01(\t\x12\x12\n\nsite_count\x18\x0f \x01(\r\x12\x14\n\x0cjoined_count\x18\x10 \x01(\r\"\'\n\x07LeftOut\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x90\x02\n\x05Round\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0f\n\x07purpose\x18\x02 \x01(\t\x12\x0e\n\x06\x63losed\x18\x03 \x01(\x08\x12-\n\topened_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tclosed_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08received\x18\x06 \x01(\r\x12\x12\n\naggregated\x18\x07 \x01(\r\x12\'\n\x08left_out\x18\x08 \x03(\x0b\x32\x15.wardwatch.v1.LeftOut\x12\r\n\x05model\x18\t \x01(\t\x12\x11\n\x04loss\x18\n \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_loss\"l\n\x17\x43reateFederationRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05sites\x18\x03 \x03(\t\x12\x12\n\nterms_json\x18\x04 \x01(\t\x12\x12\n\npublic_set\x18\x05 \x01(\x0c\"H\n\x18\x43reateFederationResponse\x12,\n\nfederation\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.Federation\"9\n\x15StopFederationRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x12\n\nfederation\x18\x02 \x01(\t\"\x18\n\x16StopFederationResponse\"&\n\x16ListFederationsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\"H\n\x17ListFederationsResponse\x12-\n\x0b\x66\x65\x64\x65rations\x18\x01 \x03(\x0b\x32\x18.wardwatch.v1.Federation\"5\n\x11ListRoundsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x12\n\nfederation\x18\x02 \x01(\t\"{\n\x12ListRoundsResponse\x12,\n\nfederation\x18\x01 \x01(\x0b\x32\x18.wardwatch.v1.Federation\x12#\n\x06rounds\x18\x02 \x03(\x0b\x32\x13.wardwatch.v1.Round\x12\x12\n\nterms_json\x18\x03 \x01(\t\"5\n\x0bJoinRequest\x12\x12\n\nfederation\x18\x01 \x01(\t\x12\x12\n\npublic_key\x18\x02 \x01(\x0c\"$\n\x0cJoinResponse\x12\x14\n\x0corganisation\x18\x01 \x01(\t\"$\n\x0eGetTaskRequest\x12\x12\n\nfederation\x18\x01 \x01(\t\"R\n\x0fGetTaskResponse\x12\r\n\x05round\x18\x01 \x01(\r\x12\r\n\x05model\x18\x02 \x01(\x0c\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\x12\x0f\n\x07problem\x18\x04 \x01(\t\"k\n\x11SendUpdateRequest\x12\x12\n\nfederation\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\x12\x0f\n\x07samples\x18\x04 \x01(\x04\x12\x11\n\tsignature\x18\x05 \x01(\t\"\x14\n\x12SendUpdateResponse\" \n\x10RevokeKeyRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\"$\n\x11RevokeKeyResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x08\x32\xaa\x05\n\x11\x41ggregatorService\x12\x61\n\x10\x43reateFederation\x12%.wardwatch.v1.CreateFederationRequest\x1a&.wardwatch.v1.CreateFederationResponse\x12[\n\x0eStopFederation\x12#.wardwatch.v1.StopFederationRequest\x1a$.wardwatch.v1.StopFederationResponse\x12^\n\x0fListFederations\x12$.wardwatch.v1.ListFederationsRequest\x1a%.wardwatch.v1.ListFederationsResponse\x12O\n\nListRounds\x12\x1f.wardwatch.v1.ListRoundsRequest\x1a .wardwatch.v1.ListRoundsResponse\x12=\n\x04Join\x12\x19.wardwatch.v1.JoinRequest\x1a\x1a.wardwatch.v1.JoinResponse\x12\x46\n\x07GetTask\x12\x1c.wardwatch.v1.GetTaskRequest\x1a\x1d.wardwatch.v1.GetTaskResponse\x12O\n\nSendUpdate\x12\x1f.wardwatch.v1.SendUpdateRequest\x1a .wardwatch.v1.SendUpdateResponse\x12L\n\tRevokeKey\x12\x1e.wardwatch.v1.RevokeKeyRequest\x1a\x1f.wardwatch.v1.RevokeKeyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,39 +23,43 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'wardwatch.v1.aggregator_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_FEDERATION']._serialized_start=81
-  _globals['_FEDERATION']._serialized_end=344
-  _globals['_LEFTOUT']._serialized_start=346
-  _globals['_LEFTOUT']._serialized_end=385
-  _globals['_ROUND']._serialized_start=388
-  _globals['_ROUND']._serialized_end=660
-  _globals['_CREATEFEDERATIONREQUEST']._serialized_start=662
-  _globals['_CREATEFEDERATIONREQUEST']._serialized_end=770
-  _globals['_CREATEFEDERATIONRESPONSE']._serialized_start=772
-  _globals['_CREATEFEDERATIONRESPONSE']._serialized_end=844
-  _globals['_STOPFEDERATIONREQUEST']._serialized_start=846
-  _globals['_STOPFEDERATIONREQUEST']._serialized_end=903
-  _globals['_STOPFEDERATIONRESPONSE']._serialized_start=905
-  _globals['_STOPFEDERATIONRESPONSE']._serialized_end=929
-  _globals['_LISTFEDERATIONSREQUEST']._serialized_start=931
-  _globals['_LISTFEDERATIONSREQUEST']._serialized_end=969
-  _globals['_LISTFEDERATIONSRESPONSE']._serialized_start=971
-  _globals['_LISTFEDERATIONSRESPONSE']._serialized_end=1043
-  _globals['_LISTROUNDSREQUEST']._serialized_start=1045
-  _globals['_LISTROUNDSREQUEST']._serialized_end=1098
-  _globals['_LISTROUNDSRESPONSE']._serialized_start=1100
-  _globals['_LISTROUNDSRESPONSE']._serialized_end=1223
-  _globals['_JOINREQUEST']._serialized_start=1225
-  _globals['_JOINREQUEST']._serialized_end=1278
-  _globals['_JOINRESPONSE']._serialized_start=1280
-  _globals['_JOINRESPONSE']._serialized_end=1316
-  _globals['_GETTASKREQUEST']._serialized_start=1318
-  _globals['_GETTASKREQUEST']._serialized_end=1354
-  _globals['_GETTASKRESPONSE']._serialized_start=1356
-  _globals['_GETTASKRESPONSE']._serialized_end=1438
-  _globals['_SENDUPDATEREQUEST']._serialized_start=1440
-  _globals['_SENDUPDATEREQUEST']._serialized_end=1547
-  _globals['_SENDUPDATERESPONSE']._serialized_start=1549
-  _globals['_SENDUPDATERESPONSE']._serialized_end=1569
-  _globals['_AGGREGATORSERVICE']._serialized_start=1572
-  _globals['_AGGREGATORSERVICE']._serialized_end=2176
+  _globals['_FEDERATION']._serialized_end=386
+  _globals['_LEFTOUT']._serialized_start=388
+  _globals['_LEFTOUT']._serialized_end=427
+  _globals['_ROUND']._serialized_start=430
+  _globals['_ROUND']._serialized_end=702
+  _globals['_CREATEFEDERATIONREQUEST']._serialized_start=704
+  _globals['_CREATEFEDERATIONREQUEST']._serialized_end=812
+  _globals['_CREATEFEDERATIONRESPONSE']._serialized_start=814
+  _globals['_CREATEFEDERATIONRESPONSE']._serialized_end=886
+  _globals['_STOPFEDERATIONREQUEST']._serialized_start=888
+  _globals['_STOPFEDERATIONREQUEST']._serialized_end=945
+  _globals['_STOPFEDERATIONRESPONSE']._serialized_start=947
+  _globals['_STOPFEDERATIONRESPONSE']._serialized_end=971
+  _globals['_LISTFEDERATIONSREQUEST']._serialized_start=973
+  _globals['_LISTFEDERATIONSREQUEST']._serialized_end=1011
+  _globals['_LISTFEDERATIONSRESPONSE']._serialized_start=1013
+  _globals['_LISTFEDERATIONSRESPONSE']._serialized_end=1085
+  _globals['_LISTROUNDSREQUEST']._serialized_start=1087
+  _globals['_LISTROUNDSREQUEST']._serialized_end=1140
+  _globals['_LISTROUNDSRESPONSE']._serialized_start=1142
+  _globals['_LISTROUNDSRESPONSE']._serialized_end=1265
+  _globals['_JOINREQUEST']._serialized_start=1267
+  _globals['_JOINREQUEST']._serialized_end=1320
+  _globals['_JOINRESPONSE']._serialized_start=1322
+  _globals['_JOINRESPONSE']._serialized_end=1358
+  _globals['_GETTASKREQUEST']._serialized_start=1360
+  _globals['_GETTASKREQUEST']._serialized_end=1396
+  _globals['_GETTASKRESPONSE']._serialized_start=1398
+  _globals['_GETTASKRESPONSE']._serialized_end=1480
+  _globals['_SENDUPDATEREQUEST']._serialized_start=1482
+  _globals['_SENDUPDATEREQUEST']._serialized_end=1589
+  _globals['_SENDUPDATERESPONSE']._serialized_start=1591
+  _globals['_SENDUPDATERESPONSE']._serialized_end=1611
+  _globals['_REVOKEKEYREQUEST']._serialized_start=1613
+  _globals['_REVOKEKEYREQUEST']._serialized_end=1645
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=1647
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=1683
+  _globals['_AGGREGATORSERVICE']._serialized_start=1686
+  _globals['_AGGREGATORSERVICE']._serialized_end=2368
 # @@protoc_insertion_point(module_scope)

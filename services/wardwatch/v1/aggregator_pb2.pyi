@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Federation(_message.Message):
-    __slots__ = ("name", "state", "method", "rule", "trained", "rounds", "sites", "joined", "quorum", "epsilon", "owner", "created_at", "model", "problem")
+    __slots__ = ("name", "state", "method", "rule", "trained", "rounds", "sites", "joined", "quorum", "epsilon", "owner", "created_at", "model", "problem", "site_count", "joined_count")
     NAME_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,8 @@ class Federation(_message.Message):
     CREATED_AT_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     PROBLEM_FIELD_NUMBER: _ClassVar[int]
+    SITE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    JOINED_COUNT_FIELD_NUMBER: _ClassVar[int]
     name: str
     state: str
     method: str
@@ -39,7 +41,9 @@ class Federation(_message.Message):
     created_at: _timestamp_pb2.Timestamp
     model: str
     problem: str
-    def __init__(self, name: _Optional[str] = ..., state: _Optional[str] = ..., method: _Optional[str] = ..., rule: _Optional[str] = ..., trained: _Optional[int] = ..., rounds: _Optional[int] = ..., sites: _Optional[_Iterable[str]] = ..., joined: _Optional[_Iterable[str]] = ..., quorum: _Optional[int] = ..., epsilon: _Optional[float] = ..., owner: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., model: _Optional[str] = ..., problem: _Optional[str] = ...) -> None: ...
+    site_count: int
+    joined_count: int
+    def __init__(self, name: _Optional[str] = ..., state: _Optional[str] = ..., method: _Optional[str] = ..., rule: _Optional[str] = ..., trained: _Optional[int] = ..., rounds: _Optional[int] = ..., sites: _Optional[_Iterable[str]] = ..., joined: _Optional[_Iterable[str]] = ..., quorum: _Optional[int] = ..., epsilon: _Optional[float] = ..., owner: _Optional[str] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., model: _Optional[str] = ..., problem: _Optional[str] = ..., site_count: _Optional[int] = ..., joined_count: _Optional[int] = ...) -> None: ...
 
 class LeftOut(_message.Message):
     __slots__ = ("site", "reason")
@@ -184,3 +188,15 @@ class SendUpdateRequest(_message.Message):
 class SendUpdateResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class RevokeKeyRequest(_message.Message):
+    __slots__ = ("site",)
+    SITE_FIELD_NUMBER: _ClassVar[int]
+    site: str
+    def __init__(self, site: _Optional[str] = ...) -> None: ...
+
+class RevokeKeyResponse(_message.Message):
+    __slots__ = ("revoked",)
+    REVOKED_FIELD_NUMBER: _ClassVar[int]
+    revoked: bool
+    def __init__(self, revoked: _Optional[bool] = ...) -> None: ...

@@ -1,0 +1,128 @@
+"""A site's work in one training round, for the networks and for the extreme learning machine.
+
+Sites see the classes in different proportions, and plain local training would pull each towards its own. So each
+weighs its rows towards the mixture that all have agreed on, and makes up for the classes that it lacks.
+"""
+
+import math
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from wardwatch_models.detectors.descent import device, seeded
+from wardwatch_models.detectors.elm import Elm
+from wardwatch_models.detectors.graph import array
+from wardwatch_models.detectors.model import Model
+from wardwatch_models.federation.parcel import Vector
+from wardwatch_models.federation.shared import Shared
+from wardwatch_models.training.examples import Examples
+
+_RATE = 2.0  # times the learning rate of training in one place; averaging takes out much of the noise
+_WARM_UP = 10  # steps in each round
+_MOST_STEPS, _POOLED_SITES = 1500, 5  # over all rounds; a site works as though it had the rows of so many
+_NETWORK_BOOST, _ELM_BOOST = 10, 100  # the most by which a class is weighed up
+_PROXIMITY = 3e-3
+
+
+class Learner(Protocol):
+    def update(self, shared: Shared) -> Vector:
+        """The change that this site's rows call for in the shared weights."""
+
+
+class Weights:
+    """Moves a detector to a distance from its initial weights."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self._initial = model, array(parameters_to_vector(model.parameters()))
+
+    def go_to(self, distance: Vector) -> Model:
+        vector_to_parameters(torch.tensor(self._initial + distance), self.model.cpu().parameters())
+        return self.model
+
+    def distance(self) -> Vector:
+        return array(parameters_to_vector(self.model.parameters())) - self._initial
+
+
+def mixture(shared: Shared) -> NDArray[np.float64]:
+    """The share of each class in the loss, as it would be if the rows were pooled."""
+    weighed = np.array(shared.agreed["shares"]) ** (1 - shared.terms.settings.balance)
+    return weighed / weighed.sum()
+
+
+def class_weighted(rows: Examples, shared: Shared) -> Examples:
+    return rows.weighted((mixture(shared) / shared.agreed["shares"]).astype(np.float32))
+
+
+def rate_at(step: int, steps: int, shared: Shared) -> float:
+    """One cosine over all the rounds."""
+    done = (shared.trained * steps + step) / (shared.terms.rounds * steps)
+    return (1 + math.cos(math.pi * done)) / 2
+
+
+def _rebalanced(rows: Examples, shared: Shared, boost: float) -> tuple[Examples, NDArray[np.float64]]:
+    """The rows weighed towards the mixture, and how much of each class's share they then cover."""
+    wanted, own = mixture(shared), np.bincount(rows.y, rows.weight, rows.classes) / rows.weight.sum()
+    factors = np.minimum(wanted / np.maximum(own, 1e-12), boost * np.maximum(wanted / shared.agreed["shares"], 1))
+    return rows.weighted(factors.astype(np.float32)), factors * own / wanted
+
+
+class Descent:
+    """Adam, with logits adjusted by what the rows cannot cover (Menon et al., ICLR 2021)."""
+
+    def __init__(self, weights: Weights, rows: Examples, shared: Shared, seed: int) -> None:
+        self._weights, self._seed = weights, seed
+        self._rows, covered = _rebalanced(rows, shared, _NETWORK_BOOST)
+        self._offset = np.log(covered.clip(1e-4)).astype(np.float32)
+
+    def update(self, shared: Shared) -> Vector:
+        terms, rows, settings = shared.terms, self._rows, shared.terms.settings
+        batches = settings.epochs * min(terms.sites, _POOLED_SITES) * shared.agreed["rows"] / settings.batch_size
+        steps = math.ceil(max(min(batches, _MOST_STEPS), settings.min_updates) / terms.rounds)
+        rng, chances = np.random.default_rng([self._seed, shared.trained]), rows.weight.astype(np.float64)
+        drawn = rng.choice(len(rows), (steps, min(settings.batch_size, len(rows))), p=chances / chances.sum())
+        with seeded(int(rng.integers(2**31))):
+            model = self._weights.go_to(shared.weights).to(device()).train()
+            x, y, offset, picks = (
+                torch.from_numpy(part).to(device()) for part in (rows.x, rows.y, self._offset, drawn)
+            )
+            optimiser = torch.optim.AdamW(model.parameters(), weight_decay=settings.weight_decay, fused=True)
+            for step, batch in enumerate(picks):
+                rate = _RATE * settings.learning_rate * min(1, (step + 1) / _WARM_UP, 2 * (step + 1) / steps)
+                optimiser.param_groups[0]["lr"] = rate * rate_at(step, steps, shared)
+                optimiser.zero_grad()
+                model.loss(x[batch], y[batch], x.new_ones(()), rows.benign, offset).backward()
+                optimiser.step()
+        return self._weights.distance() - shared.weights
+
+
+class Proximal:
+    """The ELM's closed form, held near the shared output weights (Li et al., MLSys 2020)."""
+
+    def __init__(self, model: Elm, rows: Examples, shared: Shared) -> None:
+        balanced, self._covered = _rebalanced(rows, shared, _ELM_BOOST)
+        gram, cross = (torch.from_numpy(part / rows.weight.sum()) for part in model.moments(balanced))
+        gram.diagonal().add_(model.settings.ridge + _PROXIMITY)
+        with seeded(0):
+            inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
+            self._own, self._pull = (inverse @ cross).T.float(), (_PROXIMITY * inverse).float()
+
+    def update(self, shared: Shared) -> Vector:
+        weights = torch.tensor(shared.weights).view(self._own.shape)
+        with seeded(0):
+            change = array(self._own + weights @ self._pull - weights)
+        return (change * self._covered[:, None]).astype(np.float32).ravel()  # It has no say on a class that it lacks.
+
+
+class Exact:
+    """HᵀH and HᵀT, whose sums over the sites give the pooled solution."""
+
+    def __init__(self, model: Elm, rows: Examples) -> None:
+        self._model, self._rows = model, rows
+
+    def update(self, shared: Shared) -> Vector:
+        rows = class_weighted(self._rows, shared)
+        gram, cross = self._model.moments(rows)
+        return np.concatenate([gram[np.triu_indices(len(gram))], cross.ravel(), [rows.weight.sum(dtype=np.float64)]])
