@@ -1,7 +1,5 @@
 """Live capture of ordinary datagrams, on the loopback of a network namespace made for each test."""
 
-import ctypes
-import shutil
 import socket
 import subprocess
 import threading
@@ -11,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.outside.installation import Embedded
+from tests.outside.namespaces import Namespace
 from tests.outside.waiting import until
 from wardwatch.edge.interface import Interface
 from wardwatch.edge.live import Sensor, _own_routes
@@ -19,21 +18,11 @@ from wardwatch.traffic.readers.stats import ReadStats
 from wardwatch.traffic.records import FLOW, PACKET, UDP, blank, join
 from wardwatch_models.errors import InputError
 
-NEW_NETWORK = 0x40000000
-
 
 @pytest.fixture
 def inside():
-    """Runs functions on a thread with a network of its own. Sockets made there stay there."""
-    with ThreadPoolExecutor(1) as thread:
-        if not shutil.which("ip") or thread.submit(ctypes.CDLL(None).unshare, NEW_NETWORK).result():
-            pytest.skip("this needs iproute2 and the right to make a network namespace")
-
-        def run(function, *arguments):
-            return thread.submit(function, *arguments).result()
-
-        run(subprocess.check_call, ["ip", "link", "set", "lo", "up"])
-        yield run
+    with Namespace() as namespace:
+        yield namespace
 
 
 def chat(count, size=100, client="127.0.0.1"):

@@ -27,12 +27,16 @@ from wardwatch_models.errors import InputError
 INCIDENTS = incidents_pb2.DESCRIPTOR.services_by_name["IncidentService"]
 READER = {"ListIncidents", "GetIncident", "WatchIncidents", "ScoreRecords", "ListDevices", "ListBundles", "Renew"}
 ADMIN = {"SetCriticality", "PushBundle", "PromoteBundle", "RollBack", "CreateToken", "ListMembers", "Revoke"}
+READER |= {"GetDevice", "CountDevices", "ListServers", "ListSensors"}
+READER |= {"ListAllowances", "ListOutputs", "ListBlocks", "GetBlock", "GetBlockPolicy"}
+ADMIN |= {"TriageIncident", "UpdateDevices", "RetireSensor", "ListVerdicts", "AddAllowances", "RemoveAllowance"}
+ADMIN |= {"ProposeBlock", "ApproveBlock", "UndoBlock", "LiftAllBlocks", "UpdateBlockPolicy"}
 ALLOWED = {
     Role.TOKEN: {"Enrol"},
     Role.SITE: {"Renew"},
-    Role.SENSOR: {"SendFlows", "Renew"},
+    Role.SENSOR: {"SendFlows", "SyncBlocks", "Renew"},
     Role.READER: READER,
-    Role.ADMIN: READER | ADMIN | {"SendFlows"},
+    Role.ADMIN: READER | ADMIN | {"SendFlows", "SyncBlocks"},
 }
 
 

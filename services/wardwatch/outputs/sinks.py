@@ -8,13 +8,14 @@ import socket
 import ssl
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote
 
 from wardwatch.outputs import cef, ocsf
 from wardwatch.outputs.alerts import Alert
 from wardwatch.outputs.settings import SYSLOG_PORTS, Output
+from wardwatch.outputs.streams import deliver_plain, deliver_secure
 
 TIMEOUT = 10  # seconds without progress
 _RENDERERS = {"ocsf": ocsf.render, "cef": cef.render}
@@ -44,23 +45,12 @@ def _syslog_frame(output: Output, alert: Alert) -> bytes:
 
 
 def _to_syslog(output: Output, alerts: Sequence[Alert]) -> None:
-    """Syslog acknowledges nothing, and a write to a dead server succeeds.
-
-    So each delivery closes its side and waits for the server to close the other. It does so only after reading
-    everything; a socket that is closed with bytes unread resets the connection.
-    """
     place, content = output.place, b"".join(_syslog_frame(output, alert) for alert in alerts)
-    with socket.create_connection((place.hostname, place.port or SYSLOG_PORTS[place.scheme]), TIMEOUT) as plain:
-        if place.scheme == "tcp":
-            plain.sendall(content)
-            plain.shutdown(socket.SHUT_WR)
-            if plain.recv(1):
-                raise OSError("the server answered, which a plain syslog server does not; does it expect TLS?")
-            return
-        with tls_context(output).wrap_socket(plain, server_hostname=place.hostname) as secure:
-            secure.sendall(content)
-            with suppress(ssl.SSLEOFError):  # Some servers close without TLS's own farewell.
-                secure.unwrap()
+    with socket.create_connection((place.hostname, place.port or SYSLOG_PORTS[place.scheme]), TIMEOUT) as connection:
+        if place.scheme == "tls":
+            deliver_secure(connection, content, tls_context(output), place.hostname)
+        else:
+            deliver_plain(connection, content)
 
 
 def signature(key: bytes, id: str, stamp: str, body: bytes) -> str:

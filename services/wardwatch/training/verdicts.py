@@ -64,8 +64,8 @@ def _verdict(line: dict[str, Any]) -> Verdict:
 def read_verdicts(path: Path) -> list[Verdict]:
     """Of two verdicts on one incident the later counts, so exports can be put end to end."""
     verdicts: dict[str, Verdict] = {}
-    with path.open("rb") as file:
-        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), b""), 1):
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
             if not line.strip():
                 continue
             try:
