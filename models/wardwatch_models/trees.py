@@ -6,6 +6,7 @@ ranks among the thresholds, that is a few vector instructions per split and 32 r
 Leaf values are whole numbers, so that their sum is the same in any order.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ UNIT = 1e-5  # of a margin, in which leaf values are stored
 _MAX_THRESHOLDS = 255  # per column, so that a rank fits a byte
 MAX_TREES = 50_000
 # The compiled loop is about ten times faster than NumPy but takes most of a second to load. It takes over once
-# rows times splits has added up to about that much of NumPy's time.
+# rows times splits has added up to about that much of NumPy's time. Nine tenths of the loading is Numba's own.
 _WORTH_COMPILING = 1_000_000_000
 _CELLS = 200_000  # rows times trees in one NumPy pass
 
@@ -69,7 +70,8 @@ class Trees:
 
     def __call__(self, features: Floats, outputs: Floats) -> Floats:
         margins = np.repeat(self._bias[:, None], len(features), axis=1)
-        add = self.add_compiled if self._work > _WORTH_COMPILING else self.add_vectorised
+        is_worth_it = self._work > _WORTH_COMPILING / (10 if "numba" in sys.modules else 1)
+        add = self.add_compiled if is_worth_it else self.add_vectorised
         add(features, outputs, margins)
         odds = np.exp((margins - margins.max(axis=0).astype(np.float64)) * UNIT)
         return (odds / sum(odds)).T.astype(np.float32, order="C")

@@ -23,6 +23,7 @@ OVERFLOW = "\0overflow"  # The column that catches cells beyond the header's las
 _SEPARATORS = ",\t;|"
 _HEAD_ROWS = 100
 _BLOCK_CELLS = 8_000_000
+_CACHED = 1 << 19  # bytes that can be worked on without leaving the processor's cache
 
 
 def line_blocks(stream: IO[bytes]) -> Iterator[bytes]:
@@ -55,7 +56,8 @@ def line_blocks(stream: IO[bytes]) -> Iterator[bytes]:
 
 def count_bytes(block: bytes, character: str) -> int:
     """Several times faster than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    codes, wanted = np.frombuffer(block, np.uint8), ord(character)
+    return sum(np.count_nonzero(codes[at : at + _CACHED] == wanted) for at in range(0, len(codes), _CACHED))
 
 
 def bounded(block: bytes, width: int) -> Iterator[bytes]:

@@ -16,6 +16,9 @@ from wardwatch_models.tables.delimited import LONGEST_LINE, bounded, line_blocks
 
 __all__ = ["Log", "read_log", "recognise"]
 
+_WORTHWHILE = 40_000  # rows; with fewer, planning their conversion takes as long as doing it
+_MOST_HELD = 8  # blocks
+
 
 def read_log(stream: BinaryIO, name: str, stats: ReadStats) -> Iterator[Records]:
     """Flows, or packets for Wireshark's list, in the file's order."""
@@ -26,12 +29,16 @@ def read_log(stream: BinaryIO, name: str, stats: ReadStats) -> Iterator[Records]
     with ThreadPoolExecutor(1) as ahead:
         body = chain([first[log.header_bytes :]], blocks)
         pending = (ahead.submit(_split, log, part) for block in body for part in bounded(block, log.lines.width))
-        for current, _ in pairwise(chain(pending, [None])):
+        held: list[pl.DataFrame] = []
+        for current, following in pairwise(chain(pending, [None])):
             assert current is not None
             parts, skipped = current.result()
             stats.skipped.update(skipped.skipped)
             stats.warnings.extend(skipped.warnings)
-            yield from log.records(parts, stats)
+            held += filter(len, parts)
+            if held and (following is None or sum(map(len, held)) >= _WORTHWHILE or len(held) >= _MOST_HELD):
+                yield from log.records([pl.concat(held)], stats)
+                held = []
     broken = {why: n for why, n in (stats.skipped - before).most_common() if why.startswith(("broken", "unreadable"))}
     if broken and stats.records_used == used:
         raise InputError(f"{name}: looks like {log.kind}, but no record can be used: {next(iter(broken))}")

@@ -140,6 +140,7 @@ class JsonLines:
         """Fields are dotted paths. Of a list, the first element is taken."""
         self.width, self._fields = len(fields), fields
         self._dialect = Dialect("\t", tuple(fields), quoted=False)
+        self._out = np.empty(0, np.uint8)
         self._table = np.full((_SLOTS, 2), -1, np.int64)
         for index, path in enumerate(map(_path_hash, fields)):
             slot = path % _SLOTS
@@ -149,7 +150,9 @@ class JsonLines:
 
     def _picked(self, block: bytes) -> tuple[bytes, int]:
         block = block if block.endswith(b"\n") else block + b"\n"
-        out = np.empty(len(block) + len(block) // len(b"{}\n") * self.width, np.uint8)
+        if len(self._out) < (room := len(block) + len(block) // len(b"{}\n") * self.width):
+            self._out = np.empty(2 * room, np.uint8)  # Kept, since only the pages that are written cost anything.
+        out = self._out
         spans, paths = np.zeros((self.width, 2), np.int64), np.zeros((DEEPEST + 1, 2), np.int64)
         written, broken = _pick(np.frombuffer(block, np.uint8), self._table, spans, paths, out)
         return out[:written].tobytes(), broken
