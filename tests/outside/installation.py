@@ -41,7 +41,7 @@ def environment(home, **settings):
     """The test's environment, with no setting of Wardwatch's or OpenTelemetry's but these."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("WARDWATCH_", "OTEL_"))}
     chosen = {name if name.isupper() else f"WARDWATCH_{name.upper()}": str(value) for name, value in settings.items()}
-    return inherited | {"WARDWATCH_HOME": str(home)} | chosen
+    return inherited | {"WARDWATCH_HOME": str(home), "WARDWATCH_CONSOLE_LISTEN": "127.0.0.1:0"} | chosen
 
 
 class Installation(ExitStack):

@@ -20,8 +20,6 @@ from wardwatch.runtime.settings import EnvironmentSettings
 from wardwatch.runtime.tables import now, silences
 from wardwatch.v1 import sensors_pb2 as pb
 
-SENSOR_SILENT, SENSOR_HEARD = "sensor.silent", "sensor.heard"  # sensor, heard_at
-SENSOR_RETIRED = "sensor.retired"  # sensor, by
 RECONNECT_SECONDS = 30  # that sensors get after a start, since an outage of ours is no silence of theirs
 SILENT = Gauge("wardwatch_silent_sensors", "Sensors that have fallen silent and have not been retired", ["site"])
 log = logging.getLogger(__name__)
@@ -57,9 +55,9 @@ class Sensors:
         for row in connection.execute(_SENSORS):
             fell_silent = noted.get((row.site, row.sensor))
             if fell_silent is None and row.watched_at and row.watched_at < since:
-                changes.append((SENSOR_SILENT, row.site, row.sensor, row.watched_at))
+                changes.append((outbox.SENSOR_SILENT, row.site, row.sensor, row.watched_at))
             elif fell_silent and (row.watched_at is None or row.watched_at > fell_silent):
-                changes.append((SENSOR_HEARD, row.site, row.sensor, row.heard_at))
+                changes.append((outbox.SENSOR_HEARD, row.site, row.sensor, row.heard_at))
         return changes
 
     def watch(self) -> None:
@@ -109,12 +107,12 @@ class Sensors:
             retire = silences.update().filter_by(site=site, sensor=name, retired=False).values(retired=True)
             if not connection.execute(retire).rowcount:
                 raise PreconditionError(f"name: {name} is not a silent sensor")
-            outbox.publish(connection, SENSOR_RETIRED, site, {"sensor": name, "by": acting(call, request.by)})
+            outbox.publish(connection, outbox.SENSOR_RETIRED, site, {"sensor": name, "by": acting(call, request.by)})
         return pb.RetireSensorResponse()
 
 
 def _announce(connection: sa.Connection, topic: str, site: str, sensor: str, heard_at: Any) -> None:
-    if topic == SENSOR_SILENT:
+    if topic == outbox.SENSOR_SILENT:
         connection.execute(silences.insert().values(site=site, sensor=sensor, heard_at=heard_at, retired=False))
         log.warning("a sensor has fallen silent", extra={"site": site, "sensor": sensor})
     else:

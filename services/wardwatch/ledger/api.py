@@ -58,9 +58,14 @@ class LedgerApi(FederationApi):
     def ListEvents(self, request: api.ListEventsRequest, call: Call) -> api.ListEventsResponse:
         chosen = {"site": call.site(request.site)} | ({"topic": _text("topic", request.topic)} if request.topic else {})
         query = records.select().filter_by(**chosen).where(records.c.position > min(request.after, LARGEST))
+        if request.before:
+            query = query.where(records.c.position < min(request.before, LARGEST))
+        if request.without_incidents:
+            query = query.where(records.c.incident.is_(None))
+        order = records.c.position.desc() if request.newest_first else records.c.position
         reply = api.ListEventsResponse()
         with self.trail.database.read() as connection:
-            for row in connection.execute(query.order_by(records.c.position).limit(PAGE)):
+            for row in connection.execute(query.order_by(order).limit(min(request.page_size or PAGE, PAGE))):
                 record = json.loads(row.body)
                 event = reply.events.add(position=row.position, topic=row.topic)
                 event.payload_json = json.dumps(record["payload"])

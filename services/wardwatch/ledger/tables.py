@@ -1,6 +1,6 @@
 """The embedded ledger, and the records behind the Merkle roots on either back end."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text, text
 
 from wardwatch.runtime.tables import metadata
 
@@ -31,6 +31,8 @@ batches = Table(
     Index("ledger_batches_by_destination", "destination", "first"),
 )
 
+_CHANGES = text("incident IS NULL")
+
 # `body` is the leaf. The other columns repeat parts of it for look-ups.
 records = Table(
     "ledger_records",
@@ -42,4 +44,6 @@ records = Table(
     Column("revision", Integer),
     Column("body", Text, nullable=False),
     Index("ledger_records_by_incident", "site", "incident", "revision"),
+    Index("ledger_records_by_site", "site", "position"),
+    Index("ledger_records_of_changes", "site", "position", sqlite_where=_CHANGES, postgresql_where=_CHANGES),
 )

@@ -328,14 +328,22 @@ class ReadEntriesResponse(_message.Message):
     def __init__(self, json: _Optional[str] = ...) -> None: ...
 
 class ListEventsRequest(_message.Message):
-    __slots__ = ("site", "after", "topic")
+    __slots__ = ("site", "after", "topic", "newest_first", "before", "page_size", "without_incidents")
     SITE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     TOPIC_FIELD_NUMBER: _ClassVar[int]
+    NEWEST_FIRST_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_INCIDENTS_FIELD_NUMBER: _ClassVar[int]
     site: str
     after: int
     topic: str
-    def __init__(self, site: _Optional[str] = ..., after: _Optional[int] = ..., topic: _Optional[str] = ...) -> None: ...
+    newest_first: bool
+    before: int
+    page_size: int
+    without_incidents: bool
+    def __init__(self, site: _Optional[str] = ..., after: _Optional[int] = ..., topic: _Optional[str] = ..., newest_first: _Optional[bool] = ..., before: _Optional[int] = ..., page_size: _Optional[int] = ..., without_incidents: _Optional[bool] = ...) -> None: ...
 
 class AuditedEvent(_message.Message):
     __slots__ = ("position", "topic", "time", "payload_json")

@@ -1,19 +1,40 @@
 """`up` and `serve`."""
 
+import os
+import sys
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from wardwatch_models.errors import InputError
 
+if TYPE_CHECKING:
+    from wardwatch.console.service import Console
+
 app = typer.Typer()
 Listen = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where the API listens. Default: on loopback.")]
 
 
+def _introduce(console: "Console") -> None:
+    """A password is shown only on a terminal: anywhere else, standard output may be a log."""
+    from wardwatch.console.access.first_login import password_file
+
+    typer.echo(f"The console is at {console.url}")
+    if (file := password_file(console.parts.runtime.settings.home)).exists():
+        password = file.read_text().strip() if sys.stdout.isatty() else f"in {file}"
+        typer.echo(f"Sign in as admin with the one-time password {password}")
+
+
 @app.command()
-def up(listen: Listen = None) -> None:
-    """Run all the services in one process, with no set-up."""
+def up(
+    listen: Listen = None,
+    console: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Where the console listens. Default: 127.0.0.1:8080.")
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Run as the site 'demo', with a simulated ward.")] = False,
+) -> None:
+    """Run all the services and the console in one process, with no set-up."""
     from wardwatch.runtime.host import Host, run
     from wardwatch.runtime.service import Job, installed
     from wardwatch.runtime.settings import Settings
@@ -24,9 +45,17 @@ def up(listen: Listen = None) -> None:
         leave_credentials(host.runtime)
         renew = partial(leave_credentials, host.runtime, replace_revoked=False)
         host.start(Job("local credentials", host.runtime.settings.renewal_seconds(), renew))
-        typer.echo(f"wardwatch is ready at {host.runtime.address}")
+        web = cast("Console", host.runtime.services["console"])
+        if demo:
+            from wardwatch.cli.demo_site import DemoSite
 
-    run(Settings.load(listen=listen), installed(), announce)
+            host.start(DemoSite(web.parts).fill())
+        typer.echo(f"wardwatch is ready at {host.runtime.address}")
+        _introduce(web)
+
+    if console:
+        os.environ["WARDWATCH_CONSOLE_LISTEN"] = console
+    run(Settings.load(listen=listen, site="demo" if demo else None), installed(), announce)
 
 
 @app.command()

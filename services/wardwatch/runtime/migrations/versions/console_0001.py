@@ -1,4 +1,4 @@
-"""Analysts' work on incidents, what finds and counts incidents, silent sensors, and more of what is known of devices."""
+"""Analysts' work on incidents, what finds and counts them, silent sensors, and more of what is known of devices."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,0 +1,1 @@
+"""The analysts' console and its REST API."""
