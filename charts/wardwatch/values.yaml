@@ -166,6 +166,7 @@ loadtest: # a Locust job. It runs again whenever one of these values changes
   site: loadtest # which is left with its incidents and devices
   classes: [Ward, Flood]
   users: 20
+  devices: 250 # behind each `Ward`
   seconds: 120
   resources:
     requests: {cpu: 250m, memory: 512Mi}

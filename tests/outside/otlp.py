@@ -29,7 +29,7 @@ def _ids_as_base64(fields):
 
 
 class Receiver:
-    def __init__(self):
+    def __init__(self, host="127.0.0.1", grpc_port=0, http_port=0):
         self.spans = []
         receiver = self
 
@@ -43,10 +43,10 @@ class Receiver:
             def log_message(self, *_):
                 pass
 
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._http = ThreadingHTTPServer((host, http_port), Handler)
         self._grpc = grpc.server(ThreadPoolExecutor(2))
         trace_service_pb2_grpc.add_TraceServiceServicer_to_server(self, self._grpc)
-        self.grpc_url = f"http://127.0.0.1:{self._grpc.add_insecure_port('127.0.0.1:0')}"
+        self.grpc_url = f"http://127.0.0.1:{self._grpc.add_insecure_port(f'{host}:{grpc_port}')}"
         self.http_url = f"http://127.0.0.1:{self._http.server_port}/v1/traces"
 
     def Export(self, request, _):

@@ -9,12 +9,12 @@ from contextlib import suppress
 _GIVEN = set()
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=90, pause=0.05):
     """Gives the first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
