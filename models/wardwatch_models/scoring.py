@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wardwatch_models.errors import InputError
+from wardwatch_models.graph_limits import graph_cost
 from wardwatch_models.parallel import spread
 from wardwatch_models.schema import Floats, Schema
 from wardwatch_models.trees import Trees
@@ -32,12 +33,18 @@ def output_columns(outputs: Outputs) -> Floats:
     return np.concatenate([outputs[name] for name in OUTPUTS], axis=1, dtype=np.float32)
 
 
+def check_graph(graph: bytes, schema: Schema) -> None:
+    """Call it before any runtime gets the graph."""
+    graph_cost(graph, INPUT, (schema.steps, len(schema.names)))
+
+
 class Detector:
     """Runs the ONNX graph: raw rows in, `probabilities` (rows, classes) and `anomaly` (rows, 1) out."""
 
     def __init__(self, graph: bytes, schema: Schema, classes: int) -> None:
         import onnxruntime
 
+        check_graph(graph, schema)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4

@@ -13,6 +13,7 @@ from wardwatch.runtime.identity import EVERY_SITE
 from wardwatch.runtime.tables import bundles, now, promotions
 from wardwatch_models.bundle import Bundle
 from wardwatch_models.errors import InputError
+from wardwatch_models.scoring import check_graph
 
 TRAFFIC, RECORDS = "traffic", "records"  # slots
 MAX_BUNDLES = 200  # per site
@@ -49,7 +50,15 @@ def find(connection: sa.Connection, site: str, shipped: str, start: str) -> Any:
     return matches[0]
 
 
+def _bounded(bundle: Bundle) -> Bundle:
+    """One site's graph runs beside every other's, and Triton would take any."""
+    with bundle.reading():
+        check_graph(bundle.onnx, bundle.schema)
+    return bundle
+
+
 def store(connection: sa.Connection, site: str, slot: str, bundle: Bundle, by: str) -> None:
+    _bounded(bundle)
     held = dict(connection.execute(sa.select(bundles.c.digest, bundles.c.slot).filter_by(site=site)).all())
     if bundle.id in held:
         if held[bundle.id] != slot:
@@ -120,4 +129,4 @@ class Shelf:
         bundle = Bundle(content or b"", model)
         if bundle.id != model:
             raise PreconditionError(f"model: the stored copy of {model} has been changed")
-        return bundle
+        return _bounded(bundle)
