@@ -17,6 +17,7 @@ from wardwatch_models.errors import InputError
 from wardwatch_models.knowledge import KnowledgeGraph
 from wardwatch_models.schema import Floats, Schema
 from wardwatch_models.scoring import Detector, Likelihood
+from wardwatch_models.stored import as_type
 
 FORMAT = "wardwatch-bundle"
 VERSION = 1
@@ -42,15 +43,17 @@ class Bundle:
                 raise InputError("it is another kind of file")
             if self.manifest["version"] > VERSION:
                 raise InputError(f"its format version {self.manifest['version']} needs a newer Wardwatch")
-            self.method: str = self.manifest["method"]
+            self.method = as_type(str, self.manifest["method"], "method")
             self.schema = Schema(tuple(self.manifest["features"]), int(self.manifest["steps"]))
-            self.classes: tuple[str, ...] = tuple(self.manifest["classes"])
+            self.classes = as_type(tuple[str, ...], self.manifest["classes"], "classes")
+            if len(set(self.classes)) < len(self.classes):
+                raise InputError("it names a class twice")
             self.benign: str = self.manifest["benign"]
             self.benign_index = self.classes.index(self.benign)
             self.metadata: dict[str, Any] = dict(self.manifest["metadata"])
             self.metrics: dict[str, Any] = dict(json.loads(self._members[METRICS]))
             self.onnx = self._members[DETECTOR]
-            self.graph = KnowledgeGraph.from_json(json.loads(self._members[KNOWLEDGE]))
+            self.graph = as_type(KnowledgeGraph, json.loads(self._members[KNOWLEDGE]), KNOWLEDGE)
             if self.schema.hash != self.manifest["schema_hash"]:
                 raise InputError("its features do not match its schema hash")
             if tuple(facts.name for facts in self.graph.features) != self.schema.names:

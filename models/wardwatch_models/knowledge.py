@@ -85,15 +85,6 @@ class KnowledgeGraph:
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "KnowledgeGraph":
-        return cls(
-            stored["name"],
-            tuple(FeatureFacts(**facts) for facts in stored["features"]),
-            {attack: tuple(Clue(**clue) for clue in clues) for attack, clues in stored["clues"].items()},
-            {attack: tuple(named) for attack, named in stored["attack_techniques"].items()},
-        )
-
     def _group_weights(self) -> dict[str, float]:
         weights: dict[str, float] = {}
         for facts in self.features:

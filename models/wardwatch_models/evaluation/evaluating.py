@@ -16,7 +16,7 @@ def evaluate(bundle: Bundle, sources: Sources, label: str | None = None, detect_
 
         return evaluate_records(predictor, scores, records, source_name(sources), detect_peaks)
     notes: list[str] = []
-    label = label or predictor.about["label"]
+    label = label or predictor.about.label
     if label in predictor.numbers:
         raise InputError(f"column {label!r} is an input of the model, so it cannot be the label")
     for frame, x in predictor.batches(sources, [label], notes):

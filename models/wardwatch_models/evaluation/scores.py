@@ -36,7 +36,8 @@ class Scores:
         self.classes = list(bundle.classes)
         with bundle.reading():
             self._baseline = Trees(json.loads(bundle.extra(BASELINE)), predictor.encoding.width, len(self.classes))
-            self._majority = self.classes.index(self._about["majority"])
+            self._majority = self.classes.index(self._about.majority)
+            self._rare_anomaly = float(bundle.metrics["benign_anomaly"]["0.99"])
         self._parts: dict[str, list[np.ndarray]] = defaultdict(list)
         self._rng = np.random.default_rng(0)
         self._lots, self._drawn = np.empty(0), np.empty((0, len(bundle.schema.names)), np.float32)
@@ -92,7 +93,7 @@ class Scores:
             figures["auc"] = curves[name][0] if name in curves else None
         areas = [area for area, _ in curves.values() if area is not None]
         attack_area, attack_curve = roc(attack, likelihood)
-        alarm, unusual = likelihood >= ALARM, found["anomaly"] > bundle.metrics["benign_anomaly"]["0.99"]
+        alarm, unusual = likelihood >= ALARM, found["anomaly"] > self._rare_anomaly
         rivals = {
             "Majority class": np.full(len(y), self._majority),
             "Plain XGBoost": found["baseline"],
@@ -103,7 +104,7 @@ class Scores:
             "model": bundle.id,
             "method": bundle.method,
             "data": data,
-            "protocol": self._about["protocol"],
+            "protocol": self._about.protocol,
             "split": split,
             "rows": len(y),
             "classes": classes,
@@ -137,8 +138,8 @@ class Scores:
                 {"feature": facts.name, "group": facts.group, "weight": facts.weight, "selected": facts.selected}
                 for facts in sorted(bundle.graph.features, key=lambda facts: -facts.weight)
             ],
-            "left_out": self._about["left_out"],
-            "warnings": [*self._about["warnings"], *(notes or []), *self._doubts()],
+            "left_out": self._about.left_out,
+            "warnings": [*self._about.warnings, *(notes or []), *self._doubts()],
         }
 
     def _compared(self, name: str, y: Integers, verdicts: Integers) -> dict[str, Any]:
@@ -148,8 +149,8 @@ class Scores:
 
     def _doubts(self) -> list[str]:
         doubts = [f"{self._unlabelled:,} rows have no label and are not scored"] if self._unlabelled else []
-        if self._checksum % 2**32 == self._about["checksum"]:
+        if self._checksum % 2**32 == self._about.checksum:
             doubts.append("these are the rows that the model was trained on, so the scores are too good")
-        if self._about["protocol"] == "paper":
+        if self._about.protocol == "paper":
             doubts.append("the paper's protocol keeps leaks in, so these scores will not hold in use")
         return doubts

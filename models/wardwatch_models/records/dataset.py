@@ -1,13 +1,15 @@
 """A labelled table made ready for training: its classes, its honest inputs, and which rows belong together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from wardwatch_models.errors import InputError
+from wardwatch_models.records.about import RECORDS, About
+from wardwatch_models.records.encoding import Encoding
 from wardwatch_models.records.giveaways import giveaways
 from wardwatch_models.records.labels import MAX_CLASSES, benign_label, label_key, named_label
 from wardwatch_models.records.leaks import leak, names_a_person
@@ -72,6 +74,11 @@ class Dataset:
     def pairs(self) -> bool:
         """Whether to look for pairs of features. Context and ECG features already describe a row from many sides."""
         return self.kind == "table" and self.protocol == "leak-free" and not self.ordered
+
+    def about(self, encoding: Encoding, majority: str, checksum: int) -> dict[str, Any]:
+        """The metadata of a bundle that was trained on these rows."""
+        about = About(self.kind, self.label, self.protocol, encoding, self.left_out, self.warnings, majority, checksum)
+        return {RECORDS: asdict(about)}
 
     def labels(self, rows: Integers) -> pl.Series:
         return pl.Series(self.label, self.classes).gather(self.y[rows])

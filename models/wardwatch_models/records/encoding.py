@@ -101,11 +101,6 @@ class Encoding:
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Encoding":
-        context = stored["context"] and Context(**stored["context"])
-        return cls(stored["numbers"], stored["gaps"], stored["categories"], context, stored["pairs"])
-
 
 def paired(x: Floats, pairs: Sequence[Pair]) -> Floats:
     result = np.empty((len(x), len(pairs)), np.float32)

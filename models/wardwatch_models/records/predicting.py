@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,11 +11,11 @@ from wardwatch_models.bundle import Bundle
 from wardwatch_models.ecg import files as ecg_files
 from wardwatch_models.errors import InputError
 from wardwatch_models.parallel import spread
-from wardwatch_models.records.encoding import Encoding
+from wardwatch_models.records.about import RECORDS, About
 from wardwatch_models.schema import Floats, Schema
+from wardwatch_models.stored import as_type
 from wardwatch_models.tables.reading import Source, read_batches
 
-RECORDS = "records"  # the key in a bundle's metadata
 _PART = 4096  # rows
 
 Sources = Source | Sequence[Source]
@@ -30,10 +29,12 @@ class Predictor:
             raise InputError("this model was not trained on a table, so it cannot score one; use `scan` for traffic")
         self.bundle = bundle
         with bundle.reading():
-            self.about: dict[str, Any] = bundle.metadata[RECORDS]
-            self.encoding = Encoding.from_json(self.about["encoding"])
+            self.about = as_type(About, bundle.metadata[RECORDS], RECORDS)
+            self.encoding = self.about.encoding
+            self.numbers, self.text = list(self.encoding.numbers), list(self.encoding.categories)
             bundle.require(Schema.of(self.encoding.features()))
-        self.numbers, self.text = list(self.encoding.numbers), list(self.encoding.categories)
+            columns = dict.fromkeys(self.numbers, pl.Float64) | dict.fromkeys(self.text, pl.String)
+            bundle.schema.rows(self.encoding.rows(pl.DataFrame(schema=columns).clear(1)))  # a trial
 
     def predict(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`prediction` and `likelihood` for each record, in order."""
@@ -55,7 +56,7 @@ class Predictor:
     def ecg_records(self, sources: Sources) -> list[Path]:
         """The WFDB records in `sources`, which only a model trained on such records can score."""
         records = ecg_files.find(sources)
-        if records and self.about["kind"] != "ecg":
+        if records and self.about.kind != "ecg":
             raise InputError("these are ECG records, and this model was trained on a table")
         return records
 

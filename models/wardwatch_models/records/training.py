@@ -13,7 +13,7 @@ from wardwatch_models.errors import InputError
 from wardwatch_models.evaluation.scores import BASELINE, Scores, checksum
 from wardwatch_models.records.dataset import Choices, Dataset
 from wardwatch_models.records.labels import techniques
-from wardwatch_models.records.predicting import RECORDS, Sources, source_name
+from wardwatch_models.records.predicting import Sources, source_name
 from wardwatch_models.records.sampling import Sample, draw, encode, fit_encoding
 from wardwatch_models.schema import Mask
 from wardwatch_models.settings import Settings
@@ -130,18 +130,9 @@ class _Run:
             training = training.under(self.settings, progress)
         bundle = training.finish(training.detector(), {name: techniques(name) for name in classes}, dataset.name)
         baseline = plain_xgboost(x[:, : self.encoding.width], training.raw, plan.seed, progress)
-        about = {
-            "kind": dataset.kind,
-            "label": dataset.label,
-            "protocol": dataset.protocol,
-            "encoding": self.encoding.to_json(),
-            "left_out": dataset.left_out,
-            "warnings": dataset.warnings,
-            "majority": classes[int(np.bincount(y, weight).argmax())],
-            "checksum": checksum(x),
-        }
+        about = dataset.about(self.encoding, classes[int(np.bincount(y, weight).argmax())], checksum(x))
         metrics = {"tuning": self.tuning} if self.tuning else {}
-        return bundle.attach({BASELINE: to_json(baseline)}, {RECORDS: about}, metrics)
+        return bundle.attach({BASELINE: to_json(baseline)}, about, metrics)
 
     def test(self, bundle: Bundle) -> dict[str, Any]:
         """Every class is thinned alike here, so that the scores are those of the table's own mixture."""
