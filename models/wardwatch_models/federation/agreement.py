@@ -93,10 +93,11 @@ class Ranges(Summary):
 class Moments(Summary):
     features: list[tuple[Share, Share]] = Field(min_length=1)  # each scaled feature's mean and deviation
     size: int = Field(ge=1, lt=2**31)  # the detector's weights
+    head: int = Field(ge=1, lt=2**31)  # those of its output layer, which come last
     start: Number  # a sum over its initial weights, by which a site can tell that it makes the same ones
 
     def form(self) -> Hashable:
-        return len(self.features), self.size
+        return len(self.features), self.size, self.head
 
     @classmethod
     def merge(cls, summaries: Sequence[Self], terms: Terms) -> Agreed:
@@ -104,7 +105,8 @@ class Moments(Summary):
         mean = means.mean(axis=0)
         deviation = np.sqrt((deviations**2 + (means - mean) ** 2).mean(axis=0)).clip(_MIN_DEVIATION)
         start = float(np.quantile([site.start for site in summaries], 0.5, method="lower"))
-        return {"mean": mean.tolist(), "deviation": deviation.tolist(), "size": summaries[0].size, "start": start}
+        shape = summaries[0].model_dump(include={"size", "head"})
+        return {"mean": mean.tolist(), "deviation": deviation.tolist(), "start": start} | shape
 
 
 SUMMARIES: dict[str, type[Summary]] = {"columns": Columns, "context": Habits, "ranges": Ranges, "moments": Moments}

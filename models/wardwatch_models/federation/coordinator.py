@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from operator import index
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -16,7 +17,7 @@ from wardwatch_models.federation.shared import Purpose, Shared, room
 from wardwatch_models.federation.terms import Terms
 
 _LARGEST = 1e15  # of any number in an update, and of any weight; their squares must stay finite
-_MOMENTUM = 0.5  # of the networks
+_MOMENTUM = 0.5
 
 
 class Update(NamedTuple):
@@ -40,7 +41,9 @@ def opening(terms: Terms, public: bytes = b"") -> Shared:
         return Shared(terms)
     try:
         shared = _ready(Shared(terms), Parcel.unpack(public).facts["agreed"])
-        if not (np.array(shared.agreed["shares"], np.float64) > 0).all():
+        if not (np.array(shared.agreed["shares"], np.float64) > 0).all() or not 0 < index(shared.agreed["head"]) <= len(
+            shared.weights
+        ):
             raise ValueError
         if terms.refine != "none":
             _public_set(shared, public).scores(shared.weights).reshape(len(shared.agreed["shares"]), -1)
@@ -61,18 +64,13 @@ def advance(shared: Shared, updates: Mapping[str, Update], memory: bytes = b"", 
     sound = {site: parcel for site, parcel in read.items() if isinstance(parcel, Parcel)}
     if len(sound) < shared.terms.needed:
         return Outcome(None, left_out)
-    losses = [parcel.facts["loss"] for parcel in sound.values() if _is_loss(parcel.facts.get("loss"))]
+    losses = [loss for parcel in sound.values() if (loss := _reported(parcel, "loss", -1.0)) >= 0]
     claims = np.array([max(updates[site].samples, 1) for site in sound], np.float64)
     if shared.terms.exact:
         weights = _solve(shared, sum((parcel.values for parcel in sound.values()), np.zeros(length)))
     else:
-        vectors = np.stack([parcel.values for parcel in sound.values()], dtype=np.float32)
-        combined = RULES[shared.terms.rule](Ballot(vectors, claims, shared.weights))
-        sites, step = list(sound), combined.step
-        left_out |= {sites[at]: reason for at, reason in combined.left_out.items()}
-        if shared.terms.refine != "none":
-            step = refine(shared, _public_set(shared, public), np.delete(vectors, list(combined.left_out), 0), step)
-        weights, memory = _move(shared, step, memory)
+        weights, memory, judged = _combine(shared, sound, claims, memory, public)
+        left_out |= judged
     agreed = shared.agreed | {"rows": int(np.quantile(claims, 0.5, method="lower"))}
     weights = weights.clip(-_LARGEST, _LARGEST).astype(np.float32)
     following = replace(shared, agreed=agreed, trained=shared.trained + 1, weights=weights)
@@ -128,20 +126,38 @@ def _checked(content: bytes, length: int) -> Parcel | str:
     return parcel if largest <= _LARGEST else "outsized" if np.isfinite(largest) else "not_finite"
 
 
-def _is_loss(value: Any) -> bool:
-    return isinstance(value, float) and 0 <= value < _LARGEST
+def _reported(parcel: Parcel, name: str, otherwise: float) -> float:
+    value = parcel.facts.get(name)
+    return value if isinstance(value, float) and 0 <= value < _LARGEST else otherwise
 
 
 def _public_set(shared: Shared, public: bytes) -> PublicSet:
     return PublicSet.unpack(public, shared.terms.settings.units, len(shared.agreed["shares"]))
 
 
-def _move(shared: Shared, step: Vector, memory: bytes) -> tuple[Vector, bytes]:
-    """Nesterov's momentum: sites start from ahead of the model. `memory` is the model itself, a round earlier."""
+def _combine(
+    shared: Shared, sound: Mapping[str, Parcel], claims: Vector, memory: bytes, public: bytes
+) -> tuple[Vector, bytes, dict[str, str]]:
+    """The memory holds the sites under suspicion, and the model without its momentum."""
+    terms, sites = shared.terms, list(sound)
+    earlier = Parcel.unpack(memory) if memory else Parcel({}, shared.weights)
+    vectors = np.stack([parcel.values for parcel in sound.values()], dtype=np.float32)
+    suspicion = np.array([earlier.facts.get(site, 0) for site in sites], np.float64)
+    breadths = np.array([_reported(parcel, "breadth", 1.0) for parcel in sound.values()])
+    ballot = Ballot(vectors, claims.astype(np.float64), breadths, shared.weights, shared.agreed["head"], suspicion)
+    combined = RULES[terms.rule](ballot)
+    step, suspects = combined.step, dict(earlier.facts)
+    if combined.suspicion is not None:
+        suspects |= dict(zip(sites, combined.suspicion.round(6).tolist(), strict=True))
+    if terms.refine != "none":
+        step = refine(shared, _public_set(shared, public), np.delete(vectors, list(combined.left_out), 0), step)
+
+    # Nesterov's momentum: sites start from ahead of the model, until the last round.
     model, done = shared.weights + step, shared.trained + 1
-    earlier = Parcel.unpack(memory).values if memory else shared.weights
-    momentum = 0 if done == shared.terms.rounds else min(_MOMENTUM, (done - 1) / (done + 2))
-    return model + np.float32(momentum) * (model - earlier), Parcel(values=model).pack()
+    momentum = 0 if done == terms.rounds else min(_MOMENTUM, (done - 1) / (done + 2))
+    memory = Parcel({site: level for site, level in suspects.items() if level}, model).pack()
+    reasons = {sites[at]: reason for at, reason in combined.left_out.items()}
+    return model + np.float32(momentum) * (model - earlier.values), memory, reasons
 
 
 def _solve(shared: Shared, sums: Vector) -> Vector:

@@ -5,11 +5,14 @@ weighs its rows towards the mixture that all have agreed on, and makes up for th
 """
 
 import math
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import normalize, one_hot
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from wardwatch_models.detectors.descent import device, seeded
@@ -25,6 +28,8 @@ _WARM_UP = 10  # steps in each round
 _MOST_STEPS, _POOLED_SITES = 1500, 5  # over all rounds; a site works as though it had the rows of so many
 _NETWORK_BOOST, _ELM_BOOST = 10, 100  # the most by which a class is weighed up
 _PROXIMITY = 3e-3
+_CHUNK = 4096
+_BROAD = 0.8  # of the mixture's Gini impurity
 
 
 class Learner(Protocol):
@@ -69,6 +74,13 @@ def _rebalanced(rows: Examples, shared: Shared, boost: float) -> tuple[Examples,
     return rows.weighted(factors.astype(np.float32)), factors * own / wanted
 
 
+def breadth(rows: Examples, shared: Shared) -> float:
+    """From 0 to 1, how much the site should count: rows that are nearly all of one class say little about a boundary."""
+    wanted, covered = mixture(shared), _rebalanced(rows, shared, _NETWORK_BOOST)[1]
+    own = wanted * covered / (wanted @ covered)
+    return round(min(float((1 - own @ own) / (1 - wanted @ wanted)) / _BROAD, 1.0), 2)
+
+
 class Descent:
     """Adam, with logits adjusted by what the rows cannot cover (Menon et al., ICLR 2021)."""
 
@@ -99,21 +111,37 @@ class Descent:
 
 
 class Proximal:
-    """The ELM's closed form, held near the shared output weights (Li et al., MLSys 2020)."""
+    """The ELM's closed form, held near the shared output weights (Li et al., MLSys 2020).
+
+    On a class that the rows cannot cover, their targets take the shared model's word, and so do not train it away.
+    """
 
     def __init__(self, model: Elm, rows: Examples, shared: Shared) -> None:
-        balanced, self._covered = _rebalanced(rows, shared, _ELM_BOOST)
-        gram, cross = (torch.from_numpy(part / rows.weight.sum()) for part in model.moments(balanced))
-        gram.diagonal().add_(model.settings.ridge + _PROXIMITY)
+        balanced, covered = _rebalanced(rows, shared, _ELM_BOOST)
+        self._model, self._rows = model, replace(balanced, weight=balanced.weight / rows.weight.sum())
+        self._lacking = torch.tensor((1 - covered).round(6), dtype=torch.float32)
+        gram, cross = map(torch.from_numpy, model.moments(self._rows))
+        # Under the whole penalty, a narrow site would do little but shrink the weights that the others need.
+        gram.diagonal().add_(model.settings.ridge * breadth(rows, shared) + _PROXIMITY)
         with seeded(0):
             inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
-            self._own, self._pull = (inverse @ cross).T.float(), (_PROXIMITY * inverse).float()
+            self._own, self._inverse = (inverse @ cross).T.float(), inverse.float()
 
     def update(self, shared: Shared) -> Vector:
         weights = torch.tensor(shared.weights).view(self._own.shape)
         with seeded(0):
-            change = array(self._own + weights @ self._pull - weights)
-        return (change * self._covered[:, None]).astype(np.float32).ravel()  # It has no say on a class that it lacks.
+            pull = _PROXIMITY * weights + (self._deference(weights) if self._lacking.any() else 0)
+            return array(self._own + pull @ self._inverse - weights).ravel()
+
+    def _deference(self, weights: Tensor) -> Tensor:
+        """What taking the model's word adds to HᵀT."""
+        rows, total = self._rows, torch.zeros_like(weights)
+        parts = (torch.from_numpy(part).split(_CHUNK) for part in (rows.x, rows.y, rows.weight))
+        for x, y, weight in zip(*parts, strict=True):
+            hidden = self._model.hidden(x)
+            ceded = normalize((hidden @ weights.T).clamp(min=0) + 1e-3, p=1) * self._lacking
+            total += ((ceded - one_hot(y, rows.classes) * ceded.sum(dim=1, keepdim=True)) * weight[:, None]).T @ hidden
+        return total
 
 
 class Exact:

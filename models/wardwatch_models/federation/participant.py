@@ -13,7 +13,7 @@ from wardwatch_models.errors import InputError
 from wardwatch_models.federation.agreement import SUMMARIES, Agreed, Habits, Moments, Ranges, Summary
 from wardwatch_models.federation.coordinator import Update, next_purpose
 from wardwatch_models.federation.holding import Holding, Rows
-from wardwatch_models.federation.learners import Descent, Exact, Learner, Proximal, Weights
+from wardwatch_models.federation.learners import Descent, Exact, Learner, Proximal, Weights, breadth
 from wardwatch_models.federation.parcel import Parcel, Vector
 from wardwatch_models.federation.privacy import PrivateDescent
 from wardwatch_models.federation.refinement import PublicSet
@@ -75,7 +75,9 @@ class Participant:
         if shared.purpose != "training":
             return Update(Parcel(self._summary(shared).model_dump()).pack(), len(self.holding))
         self._learner = self._learner or self._begin(shared)
-        facts = {} if shared.terms.epsilon or not len(self._judged) else {"loss": self._loss(shared.weights)}
+        facts = {}
+        if not shared.terms.epsilon:  # The budget covers neither.
+            facts = {"breadth": self._breadth} | ({"loss": self._loss(shared.weights)} if len(self._judged) else {})
         return Update(Parcel(facts, self._learner.update(shared)).pack(), self._samples)
 
     def _summary(self, shared: Shared) -> Summary:
@@ -91,8 +93,8 @@ class Participant:
         scaled = scaling_of(shared.agreed)(x[:, -1])
         features = np.stack([scaled.mean(axis=0), scaled.std(axis=0)], axis=1).clip(0, 1).astype(float).round(3)
         model = initial(shared.terms, shared.agreed, x.shape[1])
-        size = sum(values.numel() for values in model.parameters())
-        return Moments(features=features.tolist(), size=size, start=_start(model))
+        sizes = [values.numel() for values in model.parameters()]  # The last two are a layer's weights and biases.
+        return Moments(features=features.tolist(), size=sum(sizes), head=sum(sizes[-2:]), start=_start(model))
 
     def _begin(self, shared: Shared) -> Learner:
         terms, prepared = shared.terms, prepare(self.holding, shared)
@@ -102,6 +104,7 @@ class Participant:
         self._weights, rows = Weights(model), self._studied(prepared.scaled(~prepared.validation))
         held = np.flatnonzero(prepared.validation)
         self._judged, self._samples = prepared.scaled(held[:: len(held) // _JUDGED + 1]), len(rows)
+        self._breadth = breadth(rows, shared)
         if terms.epsilon:
             return PrivateDescent(self._weights, rows, shared, self._rng)
         if isinstance(model, Elm):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +10,33 @@ from numpy.typing import NDArray
 from wardwatch_models.federation.parcel import Vector
 
 _ASSUMED_POISONED = 0.2  # the share of sites that the trimmed mean and Krum allow for
-_CLIPPED, _OUTSIZED = 1.5, 6.0  # times the median length of an update
-_OPPOSED = -0.2  # a cosine
+_CLIPPED, _LONG = 1.5, 2.0  # times the median length of an update
+_SLACK = 0.15  # by which a cosine may fall short of the median when all other sites agree
+_FADING = 0.1  # of suspicion, which is at most 1, in a round
+_NARROWEST = 0.1
+_TINY = 1e-30
 
 
 @dataclass(frozen=True)
 class Ballot:
     updates: Vector  # (sites, weights)
     claims: NDArray[np.float64]  # the rows that each site says it trained on
+    breadths: NDArray[np.float64]  # 1, or less where a site says that its rows are mostly of one class
     progress: Vector  # the sum of the steps so far
+    head: int  # how many of the last weights are the output layer's
+    suspicion: NDArray[np.float64]  # of each site, as the round before left it
 
 
 @dataclass(frozen=True)
 class Combined:
     step: Vector
     left_out: dict[int, str] = field(default_factory=dict)  # by place in the ballot
+    suspicion: NDArray[np.float64] | None = None
 
 
 def fedavg(ballot: Ballot) -> Combined:
     """The mean, weighted by the claims as they are (McMahan et al., AISTATS 2017). One site can take it anywhere."""
-    return Combined(_mean(ballot.updates, ballot.claims))
+    return Combined((ballot.claims / ballot.claims.sum()).astype(np.float32) @ ballot.updates)
 
 
 def median(ballot: Ballot) -> Combined:
@@ -54,24 +62,32 @@ def krum(ballot: Ballot) -> Combined:
 
 
 def screened(ballot: Ballot) -> Combined:
-    """Leaves out what is far too long or undoes what the rest have learned, shortens the long, and takes the mean.
+    """The mean of the updates of sites that are not under suspicion, with long updates shortened.
 
-    Lying far from the others is no fault here, since honest sites with different traffic do. No claim counts for more
-    than the median one.
+    Suspicion comes from an update that is far too long, or that pulls the output layer against what the rest are
+    learning, and it fades slowly. Lying far from the others is no fault, since honest sites with different traffic do.
+    No claim counts for more than the median one. A site that calls itself narrow counts less, and is judged as mildly.
     """
-    updates = ballot.updates
-    lengths = np.sqrt(np.einsum("ij,ij->i", updates, updates, dtype=np.float64))
-    usual = np.quantile(lengths, 0.5, method="higher")
-    shortening = np.minimum(1, _CLIPPED * usual / np.maximum(lengths, 1e-30))
-    heading = (ballot.progress + np.median(updates, axis=0)).astype(np.float64)
-    cosines = np.einsum("ij,j->i", updates, heading) / np.maximum(lengths * np.linalg.norm(heading), 1e-30)
-    # When most updates turn back, the last step went too far, and that is nobody's fault.
-    opposed = cosines < _OPPOSED + min(0, np.quantile(cosines, 0.5, method="lower"))
-    outsized = lengths > _OUTSIZED * usual
-    weights = np.minimum(ballot.claims, np.quantile(ballot.claims, 0.5, method="lower")) * ~(opposed | outsized)
-    step = (weights * shortening / max(weights.sum(), 1)).astype(np.float32) @ updates
-    reasons = dict.fromkeys(np.flatnonzero(opposed).tolist(), "opposed")
-    return Combined(step, reasons | dict.fromkeys(np.flatnonzero(outsized).tolist(), "outsized"))
+    updates, breadths = ballot.updates, ballot.breadths.clip(_NARROWEST, 1)
+    middle = partial(np.quantile, q=0.5, axis=0, weights=breadths, method="inverted_cdf")
+    lengths = _lengths(updates)
+    lengths /= max(-middle(-lengths), _TINY)
+    heads = updates[:, -ballot.head :]
+    heading = ballot.progress[-ballot.head :].astype(np.float64) + middle(heads)
+    cosines = np.einsum("ij,j->i", heads, heading) / np.maximum(_lengths(heads) * np.linalg.norm(heading), _TINY)
+    usual = middle(cosines)
+    # The less the sites agree, as when training has settled, the more it takes to stand out.
+    opposition = (usual - cosines) * lengths.clip(max=_LONG) * breadths - _SLACK - (1 - usual) / 2
+    excess = np.log2((lengths * breadths).clip(_LONG) / _LONG)
+    suspicion = (ballot.suspicion + (opposition + excess).clip(-_FADING)).clip(0, 1)
+
+    most = np.argsort(-suspicion, kind="stable")[: (len(updates) - 1) // 2]
+    suspects = most[suspicion[most] > 0]
+    weights = np.minimum(ballot.claims, np.quantile(ballot.claims, 0.5, method="lower")) * breadths
+    weights[suspects] = 0
+    step = (weights / weights.sum() * _CLIPPED / lengths.clip(_CLIPPED)).astype(np.float32) @ updates
+    reasons = np.where(opposition + excess <= 0, "suspected", np.where(excess > 0, "outsized", "opposed"))
+    return Combined(step, dict(zip(suspects.tolist(), reasons[suspects].tolist(), strict=True)), suspicion)
 
 
 RULES: dict[str, Callable[[Ballot], Combined]] = {
@@ -83,8 +99,8 @@ RULES: dict[str, Callable[[Ballot], Combined]] = {
 }
 
 
-def _mean(updates: Vector, weights: NDArray[np.float64]) -> Vector:
-    return (weights / weights.sum()).astype(np.float32) @ updates
+def _lengths(vectors: Vector) -> NDArray[np.float64]:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
 
 
 def _allowed_for(sites: int) -> int:

@@ -7,8 +7,8 @@ from wardwatch_models.federation.parcel import Parcel
 from wardwatch_models.federation.shared import Shared
 
 _CLASSES, _FEATURES, _UNITS, _ROWS = 3, 8, 64, 60
-_PROXIMITY = 0.3
-PUBLIC = Parcel({"agreed": {"size": _CLASSES * _UNITS, "shares": [1 / _CLASSES] * _CLASSES}}).pack()
+_SIZE, _PROXIMITY = _CLASSES * _UNITS, 0.3
+PUBLIC = Parcel({"agreed": {"size": _SIZE, "head": _SIZE, "shares": [1 / _CLASSES] * _CLASSES}}).pack()
 
 _COMMON = np.random.default_rng(0)
 _CENTRES, _ENTRY = _COMMON.normal(size=(_CLASSES, _FEATURES)), _COMMON.normal(size=(_FEATURES, _UNITS)) / 2
