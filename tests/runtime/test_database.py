@@ -18,6 +18,7 @@ from wardwatch_models.errors import InputError
 def test_migrations_build_exactly_the_declared_tables(database):
     for path in files("wardwatch").glob("*/tables.py"):
         import_module(f"wardwatch.{path.parent.name}.tables")
+    import_module("wardwatch.runtime.retention")
     with database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 

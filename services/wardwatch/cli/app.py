@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import os
 import pkgutil
 import sys
 from typing import Annotated, NoReturn
@@ -51,12 +52,25 @@ def _refuse(cause: str) -> NoReturn:
     sys.exit(BAD_INPUT)
 
 
+def _flush() -> None:
+    """Left to the interpreter's exit, a full disk or a closed pipe would give a traceback and status 120."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OSError(error.errno, error.strerror, "standard output") from None
+
+
 def main() -> None:
     # Imports make objects that live to the end. Searching them for garbage took a quarter of a small scan's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        sys.exit(build()(sys.argv[1:] or ["--help"], prog_name="wardwatch", standalone_mode=False))
+        try:
+            sys.exit(build()(sys.argv[1:] or ["--help"], prog_name="wardwatch", standalone_mode=False))
+        finally:
+            _flush()
     except typer.TyperException as error:
         _refuse(error.format_message())
     except InputError as error:

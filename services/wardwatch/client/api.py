@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from google.protobuf.descriptor import ServiceDescriptor
@@ -17,10 +17,11 @@ from wardwatch.incident import Incident, Severity
 from wardwatch.runtime.certificates import is_due
 from wardwatch.runtime.channel import MIB, Channel, Stub
 from wardwatch.runtime.credentials import Credentials
-from wardwatch.runtime.errors import RefusalError, UnauthenticatedError, UnavailableError
+from wardwatch.runtime.errors import RefusalError, UnavailableError
 from wardwatch.runtime.files import write_whole
 from wardwatch.runtime.identity import Role
 from wardwatch.runtime.settings import Settings
+from wardwatch.runtime.validity import check_dates
 from wardwatch.traffic.records import FLOW, Records, blank
 from wardwatch.v1 import devices_pb2, incidents_pb2, members_pb2, models_pb2, records_pb2
 from wardwatch_models.errors import InputError
@@ -86,11 +87,8 @@ class Client:
         """Renews the certificate in the second half of its life. A failure is logged, and tried again later."""
         if time.monotonic() < self._next_look:
             return
-        certificate = self.credentials.certificate()
-        left = certificate.not_valid_after_utc - datetime.now(UTC)
-        if left < timedelta(0):
-            raise UnauthenticatedError(f"the certificate in {self.credentials.folder} has expired: enrol again")
-        self._next_look = time.monotonic() + min(600, left.total_seconds() / 20)
+        left, certificate = check_dates(self.credentials), self.credentials.certificate()
+        self._next_look = time.monotonic() + min(60, left.total_seconds() / 20)
         if is_due(certificate) and self.credentials.identity().member:
             try:
                 members = self.stub(members_pb2.DESCRIPTOR.services_by_name["MemberService"])

@@ -3,7 +3,8 @@
 import secrets
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from wardwatch.runtime.files import private_folder
@@ -31,7 +32,7 @@ class Spool:
     """
 
     def __init__(self, path: Path | None = None, limit: int = DEFAULT_LIMIT) -> None:
-        self.limit = limit
+        self.limit, self._name = limit, path or "in the temporary folder"
         self._lock = threading.Lock()
         if path:
             private_folder(path.parent)
@@ -53,6 +54,15 @@ class Spool:
             cause = "another sensor is reading the same source" if "locked" in str(error) else error
             raise InputError(f"cannot use the spool {path}: {cause}") from None
         self.oldest: int = oldest or self.newest + 1
+        self._given: int = self.newest  # the newest batch that the service may have seen
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._file:
+                yield
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"cannot write to the spool {self._name}: {error}") from None
 
     def fits(self, batches: Sequence[FlowBatch]) -> bool:
         """An empty spool takes anything, so that no batch is stuck for ever."""
@@ -65,17 +75,28 @@ class Spool:
                 batch.sequence = sequence
             rows = [(batch.sequence, batch.SerializeToString()) for batch in batches]
             newest, position = self.newest + len(rows), self.position if position is None else position
-            try:
-                with self._file:
-                    self._file.executemany("INSERT INTO batches VALUES (?, ?)", rows)
-                    self._file.execute("UPDATE stream SET newest = ?, position = ?", (newest, position))
-            except sqlite3.OperationalError as error:
-                raise InputError(f"cannot write to the spool: {error}") from None
+            with self._writing():
+                self._file.executemany("INSERT INTO batches VALUES (?, ?)", rows)
+                self._file.execute("UPDATE stream SET newest = ?, position = ?", (newest, position))
             self.size += sum(len(content) + _ROW_BYTES for _, content in rows)
             self.newest, self.position = newest, position
 
+    def replace_newest(self, batch: FlowBatch) -> bool:
+        """Only while nobody has read it, and says whether that was so."""
+        with self._lock:
+            if self._given >= self.newest or self.oldest > self.newest:
+                return False
+            batch.sequence = self.newest
+            content, newest = batch.SerializeToString(), f"WHERE sequence = {self.newest}"
+            with self._writing():
+                [before] = self._file.execute(f"SELECT length(content) FROM batches {newest}").fetchone()
+                self._file.execute(f"UPDATE batches SET content = ? {newest}", (content,))
+            self.size += len(content) - before
+            return True
+
     def get(self, sequence: int) -> FlowBatch | None:
         with self._lock:
+            self._given = max(self._given, min(sequence, self.newest))
             row = self._file.execute("SELECT content FROM batches WHERE sequence = ?", (sequence,)).fetchone()
         return row and FlowBatch.FromString(row[0])
 
@@ -83,13 +104,14 @@ class Spool:
         """Deletes the batches up to `checkpoint`."""
         with self._lock:
             if checkpoint >= self.oldest and self.size:
-                with self._file:
+                with self._writing():
                     query = f"DELETE FROM batches WHERE sequence <= ? RETURNING length(content) + {_ROW_BYTES}"
-                    self.size -= sum(size for [size] in self._file.execute(query, (checkpoint,)))
+                    freed = sum(size for [size] in self._file.execute(query, (checkpoint,)))
+                self.size -= freed
                 self.oldest = min(checkpoint, self.newest) + 1
 
     def change_epoch(self) -> None:
-        with self._lock, self._file:
+        with self._lock, self._writing():
             self.epoch = secrets.token_hex(8)
             self._file.execute("UPDATE stream SET epoch = ?", (self.epoch,))
 

@@ -3,13 +3,14 @@
 import logging
 import random
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from wardwatch.client.spool import Spool
-from wardwatch.runtime.errors import DeniedError, InternalError, RefusalError, UnauthenticatedError
+from wardwatch.runtime.errors import DeniedError, InternalError, OutOfDateError, RefusalError, UnauthenticatedError
 from wardwatch.runtime.flow_columns import MAX_FLOWS, to_columns, within_ranges
 from wardwatch.runtime.telemetry import span, trace_headers
 from wardwatch.traffic.records import Records
@@ -23,8 +24,15 @@ IN_FLIGHT = 3  # requests sent and not yet answered
 POLL_SECONDS = 2.0
 MAX_PAUSE = 2.0  # seconds between attempts
 MAX_FAULTS = 5  # internal errors in a row, after which a source that can wait on disk gives up
+MAX_SKEW = 60  # seconds between this clock and the service's, past which incidents would mislead
 _FINAL = (RefusalError, DeniedError, UnauthenticatedError)  # Trying again cannot help.
 log = logging.getLogger(__name__)
+
+
+def _batch(flows: Records, **fields: Any) -> pb.FlowBatch:
+    return pb.FlowBatch(
+        columns=to_columns(within_ranges(flows)), traceparent=trace_headers().get("traceparent"), **fields
+    )
 
 
 @dataclass
@@ -49,7 +57,7 @@ class Uplink:
         self._attempt = _Attempt(None)
         self._error: Exception | None = None
         self._closed = self._wants_checkpoint = self._away = False
-        self._faults = 0
+        self._faults, self._is_skewed, self._cause = 0, False, Exception
         self.status = pb.SendFlowsResponse()
 
     def __enter__(self) -> Self:
@@ -72,10 +80,8 @@ class Uplink:
         """Spools flows, waiting while the spool is full. `ending` holds further fields of the last `FlowBatch`."""
         with span("sensor", "send flows") as current:
             current.set_attribute("wardwatch.flows", len(flows))
-            parent = trace_headers().get("traceparent")
-            parts = [flows[start : start + MAX_FLOWS] for start in range(0, len(flows) or 1, MAX_FLOWS)]
-            batches = [pb.FlowBatch(columns=to_columns(within_ranges(part)), traceparent=parent) for part in parts]
-            batches[-1].MergeFrom(pb.FlowBatch(**ending))  # type: ignore[arg-type]
+            *parts, last = (flows[start : start + MAX_FLOWS] for start in range(0, len(flows) or 1, MAX_FLOWS))
+            batches = [*map(_batch, parts), _batch(last, **ending)]
             if not self._spool.fits(batches):
                 self._await_room(batches)
             self._raise_failure()
@@ -83,6 +89,14 @@ class Uplink:
             self._spool.release(self.status.checkpoint)
         with self._change:
             self._change.notify_all()
+
+    def replace_newest(self, flows: Records, **ending: object) -> bool:
+        """Says whether it could: the newest batch must not have left yet, and the spool must have room."""
+        if self.is_idle:
+            return False
+        with span("sensor", "send flows"):
+            batch = _batch(flows, **ending)
+        return self._spool.fits([batch]) and self._spool.replace_newest(batch)
 
     def drain(self, seconds: float | None = None) -> bool:
         """Waits until a checkpoint covers everything, and says whether one does."""
@@ -123,11 +137,20 @@ class Uplink:
 
     def _note(self, error: Exception) -> None:
         self._faults += isinstance(error, InternalError) and not self._spool.epoch
-        if type(error) in _FINAL or not isinstance(error, RefusalError) or self._faults >= MAX_FAULTS:
+        # A live source cannot be read again, so it is spooled while someone mends the certificate or the clock.
+        is_final = not self._spool.epoch if isinstance(error, OutOfDateError) else type(error) in _FINAL
+        if is_final or not isinstance(error, RefusalError) or self._faults >= MAX_FAULTS:
             self._error = error
-        elif not (self._away or self._closed):
+        elif not self._closed and (not self._away or type(error) is not self._cause):
             log.warning("spooling until the service is back", extra={"cause": str(error)})
-        self._away = True
+        self._away, self._cause = True, type(error)
+
+    def _compare_clocks(self, response: pb.SendFlowsResponse) -> None:
+        ahead = round(time.time() - response.time.seconds)
+        is_skewed = response.HasField("time") and abs(ahead) > MAX_SKEW
+        if is_skewed and not self._is_skewed:
+            log.warning("this machine's clock differs from the service's; correct one", extra={"seconds_ahead": ahead})
+        self._is_skewed = is_skewed
 
     def _converse(self) -> None:
         self._client.renew_if_due()
@@ -139,6 +162,7 @@ class Uplink:
                     self._spool.change_epoch()
                     return
                 self._spool.release(response.checkpoint)
+                self._compare_clocks(response)
                 if attempt.sent is not None and self._away:
                     self._away = False
                     log.info("the service is back")

@@ -12,27 +12,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from google.protobuf.timestamp_pb2 import Timestamp
 
 from wardwatch.client import Client
 from wardwatch.client.spool import Spool
 from wardwatch.client.uplink import Uplink
+from wardwatch.edge.windows import Windows, stamp
 from wardwatch.traffic.addresses import ip_halves
 from wardwatch.traffic.meter import FlowMeter
 from wardwatch.traffic.readers.stats import ReadStats
-from wardwatch.traffic.records import FLOW, PACKET, SECOND, WINDOW, Records, blank, join
+from wardwatch.traffic.records import FLOW, PACKET, SECOND, WINDOW, Records, blank
 
 SETTLE = SECOND // 5  # after a window ends, its last packets are out of the kernel's ring
 DISORDER = 2 * SECOND  # Cores fill the ring a little out of order. More than this is a step of the clock.
 LOOK_SECONDS = 0.05
-HELD_WINDOWS, HELD_FLOWS = 5, 1 << 14  # the most that waits in memory for a service that is behind
 QUIET_SECONDS = 1.5  # without a new line, after which a log's last window closes
 FAREWELL_SECONDS = 5  # that a stopping sensor waits for a checkpoint; the rest stays in its spool
 log = logging.getLogger(__name__)
-
-
-def _stamp(nanoseconds: int) -> Timestamp:
-    return Timestamp(seconds=nanoseconds // SECOND, nanos=nanoseconds % SECOND)
 
 
 def _own_routes(address: str) -> list[tuple[int, ...]]:
@@ -84,7 +79,7 @@ class Sensor:
                         open_window, heard = int(flows["time"].max()) // WINDOW, time.monotonic()
                     continue
                 if uplink.is_idle and open_window is not None and time.monotonic() - heard > QUIET_SECONDS:
-                    uplink.send(blank(FLOW, 0), complete_before=_stamp((open_window + 1) * WINDOW))
+                    uplink.send(blank(FLOW, 0), complete_before=stamp((open_window + 1) * WINDOW))
                     open_window = None
                 time.sleep(2 * LOOK_SECONDS)
 
@@ -96,20 +91,13 @@ class Sensor:
         with closing(Interface(name, self.stats)) as interface, self._uplink(name, ordered=True) as (uplink, _):
             log.info("capturing", extra={"interface": name})
 
-            held: list[Records] = []
+            windows = Windows(uplink)
 
-            def send(flows: Records, complete_before: int, at_once: bool = False) -> None:
-                """While the service is behind, windows are joined: a batch costs it far more than a flow does."""
-                held.append(self._without_own(flows, routes))
-                is_full = len(held) >= HELD_WINDOWS or sum(map(len, held)) >= HELD_FLOWS
-                if not (uplink.is_idle or is_full or at_once):
-                    return
+            def send(flows: Records, complete_before: int) -> None:
                 if dropped := interface.dropped():
                     self.stats.skip("dropped by the kernel", dropped)
                     log.warning("the kernel dropped packets", extra={"packets": dropped})
-                if uplink.is_idle or any(map(len, held)) or dropped:
-                    uplink.send(join(held, FLOW), complete_before=_stamp(complete_before), dropped_packets=dropped)
-                held.clear()
+                windows.send(self._without_own(flows, routes), complete_before, dropped)
 
             reached, end = 0, math.inf  # No packet may be older than `reached`.
             while time.time_ns() < end + SETTLE:
@@ -125,7 +113,7 @@ class Sensor:
                     reached = int(packets["time"][-1])
                     if len(flows := meter.push(packets)):
                         send(flows, reached // WINDOW * WINDOW)
-            send(meter.flush(), (reached // WINDOW + 1) * WINDOW, at_once=True)
+            send(meter.flush(), (reached // WINDOW + 1) * WINDOW)
 
     def _without_own(self, flows: Records, routes: list[tuple[int, ...]]) -> Records:
         """The sensor's own uplink would look like an endless upload."""

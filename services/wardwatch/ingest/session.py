@@ -18,6 +18,7 @@ from wardwatch.runtime import outbox
 from wardwatch.runtime.access import Call
 from wardwatch.runtime.errors import PreconditionError
 from wardwatch.runtime.service import Runtime
+from wardwatch.runtime.tables import now
 from wardwatch.runtime.telemetry import span
 from wardwatch.v1 import flows_pb2 as pb
 from wardwatch_models.errors import InputError
@@ -49,7 +50,9 @@ class Session:
 
     def status(self) -> pb.SendFlowsResponse:
         lease = self._lease
-        return pb.SendFlowsResponse(stored=lease.stored, checkpoint=lease.checkpoint, finished=lease.finished)
+        return pb.SendFlowsResponse(
+            stored=lease.stored, checkpoint=lease.checkpoint, finished=lease.finished, time=now()
+        )
 
     def is_due(self) -> bool:
         lease = self._lease

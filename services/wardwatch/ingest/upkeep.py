@@ -15,6 +15,7 @@ from wardwatch.likelihood import allowances
 from wardwatch.outputs import courier
 from wardwatch.runtime import outbox, revisions
 from wardwatch.runtime.database import Database
+from wardwatch.runtime.retention import horizon
 from wardwatch.runtime.tables import members, now
 from wardwatch.traffic.model import TrafficModel
 from wardwatch.traffic.records import FLOW, SECOND, TCP, blank
@@ -26,7 +27,8 @@ BACKLOG = Gauge("wardwatch_outbox_backlog", "Events that a consumer has still to
 
 def retain(database: Database, days: float, outputs: Collection[str] = ()) -> None:
     """Safe on all replicas at once, and in steps short enough not to hold up an alert."""
-    before = now() - timedelta(days)
+    if (before := horizon(database, days)) is None:
+        return
     erased = 1
     while erased:
         with database.write() as connection:

@@ -18,6 +18,12 @@ from wardwatch_models.errors import InputError
 MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x77617264  # PostgreSQL advisory lock
 _WAIT_SECONDS = 30
+_OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+_TOLD = {
+    **dict.fromkeys(("disk is full", "No space left"), "its disk is full"),
+    "disk I/O error": "its disk is full or failing",
+    **dict.fromkeys(("malformed", "not a database"), "its file is damaged; restore a backup"),
+}
 log = logging.getLogger(__name__)
 
 
@@ -79,10 +85,14 @@ class Database:
                 if self._embedded:
                     connection.exec_driver_sql(begin)
                 yield connection
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            if type(error) is not sa.exc.DatabaseError and not isinstance(error, _OUTAGES):
+                raise
             cause = str(getattr(error, "orig", "all connections are busy")).partition("\n")[0]
             log.warning("the database is unavailable", extra={"cause": cause})
-            raise UnavailableError("the database is unavailable") from error
+            # The cause itself may name hosts and users, which are no caller's business.
+            told = next((f": {meaning}" for sign, meaning in _TOLD.items() if sign in cause), "")
+            raise UnavailableError(f"the database is unavailable{told}") from error
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         return self._transaction("BEGIN")

@@ -15,6 +15,10 @@ class UnauthenticatedError(RefusalError):
     code = StatusCode.UNAUTHENTICATED
 
 
+class OutOfDateError(UnauthenticatedError):
+    """A certificate has expired or not yet begun, by the clock of whoever looked at it."""
+
+
 class DeniedError(RefusalError):
     code = StatusCode.PERMISSION_DENIED
 
@@ -53,4 +57,6 @@ _BY_CODE[StatusCode.DEADLINE_EXCEEDED] = _BY_CODE[StatusCode.CANCELLED] = Unavai
 
 
 def from_status(code: StatusCode, message: str) -> RefusalError:
+    if code is StatusCode.UNAUTHENTICATED and message.endswith("has expired"):
+        return OutOfDateError(message)
     return _BY_CODE.get(code, InternalError)(message)

@@ -14,14 +14,17 @@ def private_folder(folder: Path) -> Path:
 
 def write_whole(path: Path, content: bytes) -> None:
     """Readers, and the disk after a power cut, see the old content or the new. Only the owner may read it."""
-    with tempfile.NamedTemporaryFile(dir=private_folder(path.parent), prefix=".part", delete=False) as file:
-        try:
+    descriptor, draft = tempfile.mkstemp(dir=private_folder(path.parent), prefix=".part")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        Path(draft).unlink(missing_ok=True)
     if os.name == "posix":
         folder = os.open(path.parent, os.O_RDONLY)
         try:

@@ -104,11 +104,13 @@ class Poll(_message.Message):
     def __init__(self, checkpoint: _Optional[bool] = ...) -> None: ...
 
 class SendFlowsResponse(_message.Message):
-    __slots__ = ("stored", "checkpoint", "finished")
+    __slots__ = ("stored", "checkpoint", "finished", "time")
     STORED_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
     FINISHED_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
     stored: int
     checkpoint: int
     finished: bool
-    def __init__(self, stored: _Optional[int] = ..., checkpoint: _Optional[int] = ..., finished: _Optional[bool] = ...) -> None: ...
+    time: _timestamp_pb2.Timestamp
+    def __init__(self, stored: _Optional[int] = ..., checkpoint: _Optional[int] = ..., finished: _Optional[bool] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
