@@ -23,11 +23,16 @@ FORMAT = "wardwatch-bundle"
 VERSION = 1
 MANIFEST, DETECTOR, TREES = "manifest.json", "detector.onnx", "trees.json"
 KNOWLEDGE, METRICS = "knowledge.json", "metrics.json"
+MAX_VALUES = 8_000_000  # Parsed, a value can take thirty times the memory of its text.
 _EXTRA = "extra/"
 
 
 def to_json(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+
+
+def _values_in(text: bytes) -> int:
+    return sum(map(text.count, b",[{"))
 
 
 class Bundle:
@@ -38,6 +43,8 @@ class Bundle:
         self._name = name
         with self.reading():
             self._members = archive.unpack(content)
+            if sum(_values_in(text) for name, text in self._members.items() if name.endswith(".json")) > MAX_VALUES:
+                raise InputError(f"its JSON holds more than {MAX_VALUES:,} values")
             self.manifest: dict[str, Any] = json.loads(self._members[MANIFEST])
             if self.manifest["format"] != FORMAT:
                 raise InputError("it is another kind of file")

@@ -48,7 +48,7 @@ def recognise(head: bytes, name: str) -> Log:
     for magic, what in _OTHER_FORMATS.items():
         if head.startswith(magic):
             raise InputError(f"{name} is {what}")
-    if re.search(rb"(?m)^\s?#(separator|fields)\b", start[:4096]):
+    if re.search(rb"(?m)^\s?#(separator|fields)\b", start[:HEAD_BYTES]):
         return zeek.ZeekTsvLog(name, head)
     if log := _json(start, name):
         log.header_bytes = len(head) - len(start)
