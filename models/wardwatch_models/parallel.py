@@ -1,7 +1,7 @@
 """Spreading independent jobs over the cores. Each job is single-threaded, so results do not depend on their number."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -21,3 +21,13 @@ def spread(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         return [work(job) for job in jobs]
     with ThreadPoolExecutor(min(cores(), len(jobs))) as pool:
         return list(pool.map(work, jobs))
+
+
+def one_ahead(batches: Iterable[Result]) -> Iterator[Result]:
+    """Has another core make the next batch while the caller works on this one."""
+    source = iter(batches)
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, source, None)
+        while (batch := coming.result()) is not None:
+            coming = maker.submit(next, source, None)
+            yield batch

@@ -1,7 +1,6 @@
 """The whole pipeline in one process: flows in, incidents out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -13,18 +12,9 @@ from wardwatch.likelihood.cases import Case, expire, fold
 from wardwatch.traffic.model import TrafficModel
 from wardwatch.traffic.records import FLOW, WINDOW, Records
 from wardwatch.traffic.watcher import MAX_BATCH, Watcher
+from wardwatch_models.parallel import one_ahead
 
 DEFAULT_SITE = "local"
-
-
-def _read_ahead(batches: Iterable[Records]) -> Iterator[Records]:
-    """Have a second core read the next batch while this one is judged."""
-    source = iter(batches)
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, source, None)
-        while (batch := coming.result()) is not None:
-            coming = reader.submit(next, source, None)
-            yield batch
 
 
 def _steps(batches: Iterable[Records]) -> Iterator[tuple[Records, bool]]:
@@ -47,7 +37,7 @@ def scan(
     open_cases: dict[str, Case] = {}
     unfinished: dict[int, Case] = {}  # A case is explained once nothing more can join it.
     incidents = []
-    for flows, last in _steps(_read_ahead(batches)):
+    for flows, last in _steps(one_ahead(batches)):
         candidates = watcher.observe(flows, model.gate, close=last)
         probabilities = bundle.score(candidates.values) if len(candidates) else np.zeros((0, len(CLASSES)))
         changed = fold(open_cases, watcher.attribute(candidates, probabilities), bundle.id, allowlist)

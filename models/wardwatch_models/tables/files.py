@@ -35,9 +35,7 @@ def read_cells(path: Path, types: Mapping[str, pl.DataType]) -> Iterator[pl.Data
                 source = path if path.is_file() and not packed else io.BytesIO(_whole(stream))
                 yield from _parquet(source)
             elif magic == b"PK\x03\x04":
-                from wardwatch_models.tables.workbook import (
-                    read_workbook,
-                )  # Only workbooks wait for their reader to load.
+                from wardwatch_models.tables.workbook import read_workbook  # Only workbooks wait for it to load.
 
                 yield read_workbook(_whole(stream))
             else:
@@ -129,5 +127,4 @@ def _irregular(dialect: Dialect, block: bytes, following: Iterator[bytes]) -> pl
 
 
 def _unpadded(block: bytes, separator: str) -> bytes:
-
     return re.sub(rb'" +(?=[\r\n%b]|$)' % re.escape(separator.encode()), b'"', block)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TypeAlias
 import polars as pl
 
 from wardwatch_models.errors import InputError
+from wardwatch_models.parallel import one_ahead
 from wardwatch_models.tables.files import BATCH_ROWS, read_cells
 from wardwatch_models.tables.header import match_columns
 from wardwatch_models.tables.layout import FILE_LABEL, SUFFIXES, Layout, labels_from_name, recognise
@@ -79,18 +79,9 @@ def read_batches(
                     raise InputError(f"{_name(file)}: column '{column}' should hold numbers, not {example!r}")
                 yield batch
 
-    yield from _one_ahead(checked())
+    yield from one_ahead(checked())
     if notes is not None:
         notes.extend(tidier.notes())
-
-
-def _one_ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Reads the next batch while the caller works on this one."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = reader.submit(next, batches, None)
-            yield batch
 
 
 def _expand(sources: Source | Sequence[Source]) -> list[Path | pl.DataFrame]:

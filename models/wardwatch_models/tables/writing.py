@@ -1,6 +1,7 @@
 """Writing frames to a CSV or Parquet file that is either complete or not there."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,10 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(target)
+    except pl.exceptions.ComputeError as error:  # Polars reports a failed Parquet write as text.
+        if not (found := re.search(r"os error (\d+)", str(error))):
+            raise
+        raise OSError(int(found[1]), os.strerror(int(found[1])), str(path)) from None
     except OSError as error:
         if error.filename in (None, str(draft)):
             raise OSError(error.errno, error.strerror or str(error), str(path)) from None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wardwatch.traffic.address_columns import format_ips, format_macs, parse_ips, parse_macs
 from wardwatch.traffic.records import ARP, DETAILS, FLOW, ICMP, ICMPV6, SECOND, TCP, UDP, UNKNOWN, App, Records, blank
 from wardwatch_models.errors import InputError
+from wardwatch_models.parallel import one_ahead
 from wardwatch_models.tables.writing import write_table
 
 PROTOCOLS = {
@@ -121,4 +122,4 @@ def _numbers(cells: pl.Series) -> pl.Series:
 
 def write_flows(batches: Iterable[Records], path: Path) -> int:
     """Streams to a .csv or .parquet file, which appears only once it is complete. Returns the number of flows."""
-    return write_table(map(to_frame, chain([blank(FLOW, 0)], batches)), path)
+    return write_table(map(to_frame, chain([blank(FLOW, 0)], one_ahead(batches))), path)

@@ -52,7 +52,8 @@ class Simulation:
         with replacing(path) as draft, draft.open("wb") as file:
             file.writelines(self.pcap(snap))
         labels = path.with_suffix(".labels.jsonl")
-        labels.write_text("".join(json.dumps(label) + "\n" for label in self.labels()))
+        with replacing(labels) as draft:
+            draft.write_text("".join(json.dumps(label) + "\n" for label in self.labels()))
         return labels
 
 
