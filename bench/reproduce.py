@@ -18,6 +18,7 @@ import polars as pl
 from wardwatch_models import METHODS, Choices, Plan, evaluate, predict, train
 from wardwatch_models.records.sampling import draw
 from wardwatch_models.records.training import MOST_ROWS, load
+from wardwatch_models.training.splits import positions
 
 SEEDS = (0, 1, 2)
 DS1 = (101, 106, 108, 109, 112, 114, 115, 116, 118, 119, 122, 124, 201, 203, 205, 207, 208, 209, 215, 220, 223, 230)
@@ -29,7 +30,7 @@ TARGETS = {
     **{("wustl", f"`{method}`", "Macro-F1, detector alone"): 0.90 for method in METHODS},
     ("wustl-paper", "`ae-lstm`", "Accuracy"): 0.9998,
     ("ciciomt", "`ae-lstm`", "Macro-F1"): 0.91,
-    ("ciciomt", "`ae-lstm`, distinct test rows", "Macro-F1"): 0.91,
+    ("ciciomt-distinct", "`ae-lstm`", "Macro-F1"): 0.91,
     ("mitbih", "`elm`, annotated peaks", "F1"): 0.80,
     ("mitbih", "`elm`, annotated peaks", "AUC"): 0.97,
     ("mitbih-paper", "`elm`", "Accuracy"): 0.981,
@@ -87,14 +88,21 @@ def wustl_paper(data: Path, seed: int) -> Rows:
 
 
 def ciciomt(data: Path, seed: int) -> Rows:
-    """CICIoMT2024 (39 columns), six classes, leak-free: 80% against 20%, duplicates on one side"""
+    """CICIoMT2024 (39 columns), six classes, leak-free: 80% against 20%, neighbours and duplicates on one side"""
     path = data / "tables/ciciomt2024-39-columns.csv.gz"
     table = pl.read_csv(path, infer_schema=False)
     test = draw(load(path, None, Choices(), lambda message: None), MOST_ROWS, 0.2, seed).test
     bundle = train(table.filter(~test), plan=Plan(seed=seed, test_share=0))
     yield "`ae-lstm`", multiclass(evaluate(bundle, table.filter(test)))
-    distinct = table.filter(test).unique(table.columns[:39], keep="first", maintain_order=True)
-    yield "`ae-lstm`, distinct test rows", multiclass(evaluate(bundle, distinct))
+
+
+def ciciomt_distinct(data: Path, seed: int) -> Rows:
+    """CICIoMT2024 (39 columns), six classes, duplicates removed: a random 80% of each class against the rest"""
+    table = pl.read_csv(data / "tables/ciciomt2024-39-columns.csv.gz", infer_schema=False)
+    table = table.unique(table.columns[:39], keep="first", maintain_order=True)
+    test = positions(table["category"].rank("dense").to_numpy(), None, seed) >= 0.8
+    bundle = train(table.filter(~test), plan=Plan(seed=seed, test_share=0))
+    yield "`ae-lstm`", multiclass(evaluate(bundle, table.filter(test)))
 
 
 def ciciomt_paper(data: Path, seed: int) -> Rows:
@@ -129,7 +137,7 @@ def unseen(data: Path, seed: int) -> Rows:
 
 STUDIES: dict[str, Callable[[Path, int], Rows]] = {
     study.__name__.replace("_", "-"): study
-    for study in (wustl, ciciomt, mitbih, wustl_paper, mitbih_paper, ciciomt_paper, unseen)
+    for study in (wustl, ciciomt, ciciomt_distinct, mitbih, wustl_paper, mitbih_paper, ciciomt_paper, unseen)
 }
 
 
