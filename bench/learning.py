@@ -1,20 +1,25 @@
-"""Times `train` and `predict` as whole processes, and compares the optimisers at an equal budget.
+"""Times `train`, `predict` and `adapt` as whole processes, and compares the optimisers at an equal budget.
 
-    WARDWATCH_DATA=FOLDER python -m bench.learning [optimisers] [wustl] [ciciomt] [large]
+    WARDWATCH_DATA=FOLDER python -m bench.learning [optimisers] [methods] [adapt] [wustl] [ciciomt] [large]
 
-`large` measures the memory of training on 7 million rows, with few epochs and trees. It runs only when it is named.
+`large` measures the memory of training on 7 million rows. It runs only when it is named.
 """
 
 import gzip
 import os
+import secrets
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
 from bench.functions import FUNCTIONS
+from bench.process import run, wardwatch
+from wardwatch_models import METHODS
 from wardwatch_models.optimisers.search import OPTIMISERS, minimise
 
 TABLES = {
@@ -25,16 +30,8 @@ PREDICTED, LARGE = 3_000_000, 7_000_000  # rows
 
 
 def timed(what: str, *arguments: str | Path, rows: int = 0) -> None:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "wardwatch", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        messages = process.stderr.read() if process.stderr else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(messages)
-    seconds = time.perf_counter() - start
-    rate = f"{rows / seconds:>12,.0f} rows/s" if rows else ""
-    print(f"{what:<40}{seconds:>7.1f} s{usage.ru_maxrss / 1024:>8,.0f} MiB{rate}", flush=True)
+    cost = run(wardwatch(*arguments))
+    print(f"{what:<40}{cost!s:>20}" + (f"{rows / cost.seconds:>12,.0f} rows/s" if rows else ""), flush=True)
 
 
 def repeated(table: Path, path: Path, rows: int) -> int:
@@ -59,26 +56,50 @@ def optimisers() -> None:
         print(f"{name:<34}" + "".join(f"{median:>16.2g}" for median in medians), flush=True)
 
 
-def main() -> None:
-    wanted = sys.argv[1:] or ["optimisers", *TABLES]
-    if "optimisers" in wanted:
-        optimisers()
+def methods(folder: Path) -> None:
+    """On fresh tables of 30 columns, in which three attacks each shift a few."""
+    rng, table, model = np.random.default_rng(), folder / "table.csv", folder / "model.bundle"
+    shifts = rng.normal(0, 1.5, (4, 30)) * (rng.random((4, 30)) < 0.2)
+    for rows in (2000, 20_000):
+        y = rng.choice(4, rows, p=[0.7, 0.15, 0.1, 0.05])
+        labels = np.array(["benign", "flood", "scan", "spoofing"])[y]
+        pl.DataFrame(rng.lognormal(shifts[y]).round(3)).with_columns(label=labels).write_csv(table)
+        for method in METHODS:
+            timed(f"train {method}, {rows:,} rows", "train", table, "--method", method, "--out", model)
+
+
+def adapt(folder: Path) -> None:
+    capture, seed = folder / "ward.pcap", str(secrets.randbelow(10**6))
+    for devices in ("30", "300"):
+        run(
+            wardwatch(
+                "simulate", "--out", capture, "--attack=none", "--minutes=60", "--devices", devices, "--seed", seed
+            )
+        )
+        timed(f"adapt, an hour of {devices} devices", "adapt", capture, "--out", folder / "model.bundle")
+
+
+def public(name: str, folder: Path) -> None:
     if not os.environ.get("WARDWATCH_DATA"):
-        print("set WARDWATCH_DATA to time train and predict", file=sys.stderr)
+        print(f"set WARDWATCH_DATA to time {name}", file=sys.stderr)
         return
-    tables = Path(os.environ["WARDWATCH_DATA"], "tables")
-    with tempfile.TemporaryDirectory() as folder:
-        model, big, out = (Path(folder, name) for name in ("model.bundle", "big.csv", "out.csv"))
-        for name in (name for name in wanted if name in TABLES):
-            table, options = tables / TABLES[name][0], TABLES[name][1]
-            timed(f"train {name} {' '.join(options)}", "train", table, "--out", model, *options)
-            timed(f"predict {name}", "predict", table, "--model", model, "--out", out)
-            rows = repeated(table, big, PREDICTED)
-            timed(f"predict {name}, {rows:,} rows", "predict", big, "--model", model, "--out", out, rows=rows)
-        if "large" in wanted:
-            rows = repeated(tables / TABLES["ciciomt"][0], big, LARGE)
-            brief = ("--test-share", "0", "--set", "epochs=1", "--set", "trees=5")
-            timed(f"train briefly, {rows:,} rows", "train", big, "--out", model, *brief)
+    file, options = TABLES["ciciomt" if name == "large" else name]
+    table = Path(os.environ["WARDWATCH_DATA"], "tables", file)
+    model, big, out = (folder / each for each in ("model.bundle", "big.csv", "out.csv"))
+    rows = repeated(table, big, LARGE if name == "large" else PREDICTED)
+    if name == "large":
+        timed(f"train, {rows:,} rows", "train", big, "--out", model, *options)
+        return
+    timed(f"train {name} {' '.join(options)}", "train", table, "--out", model, *options)
+    timed(f"predict {name}", "predict", table, "--model", model, "--out", out)
+    timed(f"predict {name}, {rows:,} rows", "predict", big, "--model", model, "--out", out, rows=rows)
+
+
+def main() -> None:
+    parts = {"optimisers": lambda _: optimisers(), "methods": methods, "adapt": adapt}
+    for name in sys.argv[1:] or [*parts, *TABLES]:
+        with tempfile.TemporaryDirectory() as folder:
+            parts.get(name, partial(public, name))(Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,16 @@
-"""How many records a second each log reader takes, on generated logs of fresh traffic."""
+"""`wardwatch scan` as a whole process, on each kind of log, generated with a fresh seed."""
 
 import argparse
 import os
+import secrets
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from wardwatch.traffic.readers.logs import read_log
-from wardwatch.traffic.readers.stats import ReadStats
+from bench.process import run, wardwatch
 
 c = pl.col
 ZEEK_FIELDS = [
@@ -109,31 +108,24 @@ WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
 }
 
 
-def seconds_to_read(path: Path, records: int) -> float:
-    stats, start = ReadStats(), time.perf_counter()
-    with path.open("rb") as file:
-        for _ in read_log(file, path.name, stats):
-            pass
-    assert stats.records_used == records
-    return time.perf_counter() - start
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=2_000_000)
-    parser.add_argument("--seed", type=int, default=time.time_ns() % 1_000_000)
+    parser.add_argument("logs", nargs="*", default=list(WRITERS))
+    parser.add_argument("--records", type=int, default=5_000_000)
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     options = parser.parse_args()
-    rows = connections(options.records, options.seed)
-    print(f"{'log':<15}{'records/s':>12}{'1,000 records':>16}    ({options.records:,} records, seed {options.seed})")
+    rows, sizes = connections(options.records, options.seed), (1000, options.records // 10, options.records)
+    print(f"seed {options.seed}\n\n| Log | {' | '.join(f'{size:,} records' for size in sizes)} | Records a second |")
     with tempfile.TemporaryDirectory() as folder:
-        small, large = Path(folder, "small"), Path(folder, "large")
-        for name, write in WRITERS.items():
-            write(rows.head(1000), small)
-            write(rows, large)
-            os.sync()  # Writing to disk would compete for the processor.
-            seconds_to_read(small, 1000)  # Loads the compiled code.
-            quick, slow = seconds_to_read(small, 1000), seconds_to_read(large, options.records)
-            print(f"{name:<15}{options.records / slow:>12,.0f}{quick * 1000:>13.0f} ms")
+        path = Path(folder, "log")
+        for name in options.logs:
+            costs = []
+            for size in (sizes[1], *sizes):  # The first run compiles.
+                WRITERS[name](rows.head(size), path)
+                os.sync()  # Writing to disk would compete for the processor.
+                costs.append(run(wardwatch("scan", path, "--format", "jsonl")))
+            rate = options.records / costs[-1].seconds
+            print(f"| {name} | {' | '.join(map(str, costs[1:]))} | {rate:,.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,22 +1,21 @@
-"""`wardwatch scan` beside NFStream, each as a whole process, on captures generated with a fresh seed."""
+"""`wardwatch scan` beside NFStream and Suricata, each as a whole process, on captures generated with a fresh seed.
+
+It needs `suricata`, and Wireshark's `editcap` for the pcapng copies.
+"""
 
 import argparse
-import contextlib
 import os
 import secrets
-import statistics
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import psutil
 
+from bench.process import Command, in_turns, run, wardwatch
 from wardwatch.traffic.simulator import captures
 from wardwatch.traffic.simulator.script import Script
 from wardwatch.traffic.simulator.sessions import knock
@@ -26,11 +25,17 @@ NFSTREAM = """
 import sys, nfstream
 print(sum(1 for _ in nfstream.NFStreamer(source=sys.argv[1], statistical_analysis=True, n_dissections=0)))
 """
+SURICATA = "%YAML 1.1\n---\nstats: {enabled: no}\noutputs: []\n"  # its defaults, with no log to write
 
 
 def busy_ward(seed: int) -> captures.Simulation:
     """About 5 million packets from 3,000 medical devices, with desktops, servers and two attacks."""
     return captures.simulate(3000, 29, ["port_scan", "syn_flood"], seed)
+
+
+def short_ward(seed: int) -> captures.Simulation:
+    """The same ward for a tenth of the time."""
+    return captures.simulate(3000, 2.9, ["port_scan", "syn_flood"], seed)
 
 
 def sparse_chatter(seed: int) -> captures.Simulation:
@@ -57,46 +62,50 @@ def small(seed: int) -> captures.Simulation:
 def write(make: Callable[[int], captures.Simulation], seed: int, path: Path) -> int:
     simulation = make(seed)
     simulation.write(path, 256)
+    subprocess.run(["editcap", "-F", "pcapng", path, path.with_suffix(".pcapng")], check=True)
     os.sync()
     return len(simulation.script.lines())
 
 
-def run(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak MiB of the process with its children."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children(recursive=True)]))
-        time.sleep(0.03)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, peak / 2**20
+def commands(capture: Path, nfstream: str) -> dict[str, Command]:
+    settings = capture.with_name("suricata.yaml")
+    settings.write_text(SURICATA)
+    suricata = ["suricata", "-c", settings, "-r", capture, "-l", capture.parent, "-S", os.devnull, "-k", "none"]
+    return {
+        "scan": wardwatch("scan", capture, "--format", "jsonl"),
+        "scan of pcapng": wardwatch("scan", capture.with_suffix(".pcapng"), "--format", "jsonl"),
+        "flows": wardwatch("flows", capture, "--out", capture.with_suffix(".parquet")),
+        "Suricata": suricata,
+        "Suricata, one thread": [*suricata, "--runmode", "single"],
+        "NFStream": [nfstream, "-c", NFSTREAM, capture],
+    }
 
 
 def main() -> None:
+    shapes = {make.__name__: make for make in (small, short_ward, busy_ward, sparse_chatter, forged_syns)}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes", nargs="*", default=list(shapes))
     parser.add_argument("--peer", required=True, help="a Python that has NFStream")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    print(f"seed {options.seed}; median of {options.runs} runs, taken in turns")
+    print(f"seed {options.seed}; median of {options.runs} runs, taken in turns; the last figure is over scan's time")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "capture.pcap"
-        ours = {"wardwatch": [sys.executable, "-m", "wardwatch", "scan", str(path), "--format", "jsonl"]}
-        both = ours | {"nfstream": [options.peer, "-c", NFSTREAM, str(path)]}
-        # NFStream needs 3.4 GiB for a tenth of the forged flood, so it sits that one out.
-        for make, commands in ((small, both), (busy_ward, both), (sparse_chatter, both), (forged_syns, ours)):
+        for shape in ["", *options.shapes]:
             with ProcessPoolExecutor(1, get_context("spawn")) as writer:  # gives its memory back
-                packets = writer.submit(write, make, options.seed, path).result()
-            if make is small:
-                run(ours["wardwatch"])  # The first run compiles.
-            turns = [[run(command) for command in commands.values()] for _ in range(options.runs)]
-            line, medians = f"{make.__name__:15}{packets:11,} packets", []
-            for name, results in zip(commands, zip(*turns, strict=True), strict=True):
-                medians.append(statistics.median(seconds for seconds, _ in results))
-                line += f"  {name} {medians[-1]:5.2f} s {max(memory for _, memory in results):5.0f} MiB"
-            print(line + (f"  {medians[1] / medians[0]:.1f}x" if len(medians) > 1 else ""), flush=True)
+                packets = writer.submit(write, shapes.get(shape, small), options.seed, path).result()
+            rivals = commands(path, options.peer)
+            if not shape:  # The first runs compile.
+                for command in rivals.values():
+                    run(command)
+                continue
+            if shapes[shape] is forged_syns:
+                del rivals["NFStream"]  # It needs 3.4 GiB for a tenth of this flood.
+            costs = in_turns(rivals, options.runs)
+            print(f"{shape}, {packets:,} packets")
+            for name, cost in costs.items():
+                print(f"  {name:<22}{cost!s:>20}{cost.seconds / costs['scan'].seconds:>7.2f}", flush=True)
 
 
 if __name__ == "__main__":
