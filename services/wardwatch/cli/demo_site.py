@@ -129,9 +129,15 @@ class DemoSite(ExitStack):
                 if incident["sources"][0]["ip"] == scanner:
                     change = Triage(verdict="false_positive", comment="This is our own vulnerability scanner.")
                 elif days == min(EARLIER):
-                    change = Triage(status="acknowledged", comment="Asked the network team for the switch port.")
+                    change = Triage(
+                        status="acknowledged",
+                        assignee=desk.person.name,
+                        comment="Asked the network team for the switch port.",
+                    )
                 with self._runtime.database.write() as connection:
                     triage(connection, desk.site, incident["id"], desk.person.name, change)
+            for block in desk.ask("ListBlocks", states=["proposed"])["blocks"]:
+                desk.ask("UndoBlock", id=block["id"])
             if days == max(EARLIER):
                 entry = {"source": scanner, "categories": ["recon"], "reason": "The weekly vulnerability scan"}
                 allowlist.add_allowance(desk, allowlist.NewAllowance(**entry, expires=now() + timedelta(90)))

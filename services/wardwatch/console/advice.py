@@ -29,7 +29,7 @@ ADVICE = {
         "A device that keeps sending to a server that is down, or a load test.",
     ),
     "ddos": Advice(
-        "Distributed denial of service",
+        "Distributed DoS",
         (
             "Ask the ward whether the target still works. Alarms and readings may not be arriving.",
             "Do not block sources one by one: they are many, and probably forged.",

@@ -56,7 +56,9 @@ def make_app(parts: Parts) -> FastAPI:
         max_body_size=MIB,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Its spans would hold addresses.
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((InputError, HTTPException, RequestValidationError), problems.refusal),
+        exception_handlers=dict.fromkeys(
+            (InputError, HTTPException, RequestValidationError, Exception), problems.refusal
+        ),
     )
     app.state.parts = parts
     api = APIRouter(prefix="/api", responses=problems.DESCRIBED)

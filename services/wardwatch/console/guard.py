@@ -16,7 +16,7 @@ from wardwatch.console.access.oidc import RETURN_PATH
 from wardwatch.console.access.roles import Person
 from wardwatch.console.parts import Parts
 from wardwatch.console.problems import is_api, refusal
-from wardwatch.runtime.errors import DeniedError, InternalError, UnauthenticatedError
+from wardwatch.runtime.errors import DeniedError, UnauthenticatedError
 from wardwatch.runtime.telemetry import span
 from wardwatch_models.errors import InputError
 
@@ -111,10 +111,8 @@ class Guard:
             except Exception as error:
                 if not isinstance(error, InputError):
                     log.exception("a request failed")
-                if status:
-                    raise
-                told = error if isinstance(error, InputError) else InternalError("the console failed; its log says why")
-                await refusal(request, told)(scope, receive, sending)
+                if not status:
+                    await refusal(request, error)(scope, receive, sending)
             route = getattr(scope.get("route"), "path", "none")
             current.update_name(route)
         REQUESTS.labels(route, status).inc()

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from wardwatch.console.pages.rendering import render
 from wardwatch.runtime import errors
+from wardwatch_models.errors import InputError
 
 STATUSES: dict[type[Exception], HTTPStatus] = {
     errors.UnauthenticatedError: HTTPStatus.UNAUTHORIZED,
@@ -50,6 +51,8 @@ def _explained(error: Exception) -> tuple[HTTPStatus, str, Mapping[str, str] | N
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"][1:])) if first["type"] != "json_invalid" else ""
         return HTTPStatus.BAD_REQUEST, f"{field or 'body'}: {first['msg'].removeprefix('Value error, ')}", None
+    if not isinstance(error, InputError):
+        return HTTPStatus.INTERNAL_SERVER_ERROR, "the console failed; its log says why", None
     is_stranger = isinstance(error, errors.UnauthenticatedError)
     return status_of(error), str(error), {"WWW-Authenticate": "Bearer"} if is_stranger else None
 

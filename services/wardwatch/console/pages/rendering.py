@@ -1,6 +1,7 @@
 """Filling the console's templates. Everything that a template is given is escaped."""
 
 import math
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,12 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wardwatch.console.advice import ADVICE
 from wardwatch.runtime.tables import now
-from wardwatch.traffic.behaviour.features import LEARNING
+from wardwatch.traffic.behaviour.features import LEARNING, LONG, RECENT
 from wardwatch.traffic.records import SECOND, WINDOW
 from wardwatch_models.pages.attack import technique_link, technique_name
 from wardwatch_models.pages.rendering import number
 
 _UNITS = ((86_400, "day"), (3600, "h"), (60, "min"), (1, "s"))
+_HORIZONS = {"now": "1 s", "recent": f"{RECENT} s", "long": f"{LONG // 60} min"}
 
 
 def moment(time: datetime | str) -> datetime:
@@ -35,7 +37,7 @@ def likelihood(probability: float) -> str:
 
 def ceiling(value: float) -> float:
     """The top of an axis: a round number whose half is one too."""
-    unit = 10 ** math.floor(math.log10(value)) if value > 0 else 1
+    unit = 10 ** math.floor(math.log10(value) - 1e-9) if value > 0 else 1
     return next(factor * unit for factor in (2, 4, 6, 8, 10, 20) if factor * unit >= value)
 
 
@@ -77,6 +79,13 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
+def feature(name: str) -> str:
+    """`mqtt_idle_recent` as `MQTT idle, in 30 s`."""
+    stem, _, horizon = name.rpartition("_")
+    said = f"{words(stem)}, in {_HORIZONS[horizon]}" if stem and horizon in _HORIZONS else words(name)
+    return re.sub(r"\b(mqtt|arp|tcp|udp|mac)\b|^.", lambda found: found[0].upper(), said)
+
+
 def short(digest: str) -> str:
     return digest.removeprefix("sha256:")[:12]
 
@@ -91,7 +100,7 @@ _TEMPLATES = Environment(
 )
 _OF_TIMES = (moment, stamp, duration, ago)
 _OF_NUMBERS = (whole, number, counted, share, likelihood, ceiling)
-_OF_TEXT = (sentence, category, words, short, technique_link, technique_name)
+_OF_TEXT = (sentence, category, feature, words, short, technique_link, technique_name)
 _TEMPLATES.filters |= {each.__name__: each for each in (*_OF_TIMES, *_OF_NUMBERS, *_OF_TEXT)}
 _TEMPLATES.globals |= {"now": now, "categories": ADVICE, "learning_seconds": LEARNING * WINDOW // SECOND}
 

@@ -21,7 +21,7 @@ function toast(text, isProblem = false) {
 // Following the server
 
 const drawn = new Map($$("[data-live]").map((region) => [region.id, region.innerHTML]));
-let latestRefresh = 0;
+let [latestRefresh, changesUnderWay] = [0, 0];
 
 function isInUse(region) {
   const selection = getSelection();
@@ -29,7 +29,7 @@ function isInUse(region) {
   return region.contains(document.activeElement) && document.activeElement.matches("select");
 }
 
-function redraw(region, fresh) {
+function redraw(region, fresh, isOwn) {
   const known = new Set($$("[data-row]", region).map((row) => row.dataset.row));
   const ticked = new Set($$("[data-tick]:checked", region).map((box) => box.value));
   const focus = region.contains(document.activeElement) ? document.activeElement : null;
@@ -40,9 +40,10 @@ function redraw(region, fresh) {
   const rows = $$("[data-row]", region);
   for (const box of $$("[data-tick]", region)) box.checked = ticked.has(box.value);
   for (const added of rows.filter((one) => !known.has(one.dataset.row))) added.classList.add("fresh");
-  const successor = rows.find((one) => one.dataset.row === row?.dataset.row) ?? rows[Math.min(place, rows.length - 1)];
-  const twin = focus && $$("a, button, select", region).find((one) => one.id ? one.id === focus.id : one.isEqualNode(focus));
-  (twin ?? (successor && $("[data-open]", successor)))?.focus({ preventScroll: true });
+  // Only the analyst's own change moves the keys on to the next row. After anyone else's, they would hit the wrong one.
+  const successor = rows.find((one) => one.dataset.row === row?.dataset.row) ?? (isOwn && rows[Math.min(place, rows.length - 1)]);
+  const twin = focus && $$("a, button, select", region).find((one) => (one.id ? one.id === focus.id : one.isEqualNode(focus)));
+  (twin ?? (successor ? $("[data-open]", successor) : null))?.focus({ preventScroll: true });
 }
 
 async function pageAt(url) {
@@ -63,6 +64,7 @@ async function loadParts() {
 }
 
 async function refresh(afterChange = false) {
+  if (changesUnderWay && !afterChange) return;
   const number = ++latestRefresh;
   try {
     const page = await pageAt(location.href);
@@ -72,7 +74,7 @@ async function refresh(afterChange = false) {
     for (const region of $$("[data-live]")) {
       const fresh = page.getElementById(region.id);
       if (fresh && (afterChange || (fresh.innerHTML !== drawn.get(region.id) && !isInUse(region)))) {
-        redraw(region, fresh);
+        redraw(region, fresh, afterChange);
         changed = true;
       }
     }
@@ -144,8 +146,9 @@ async function carryOut(source, body) {
   // Chosen before anything is awaited, since the list may change meanwhile.
   const ids = url.includes("{id}") ? chosenRows() : [null];
   if (!ids.length || (confirm && !(await agreed(confirm, button.firstChild.textContent.trim())))) return;
+  if (source.ariaBusy === "true") return;
   try {
-    if (button) button.disabled = true;
+    [source.ariaBusy, changesUnderWay, latestRefresh] = ["true", changesUnderWay + 1, latestRefresh + 1];
     if (problem) problem.textContent = "";
     if (progress) progress.hidden = false;
     const named = body instanceof File ? `${url}&name=${encodeURIComponent(body.name.slice(-150))}` : url;
@@ -168,10 +171,11 @@ async function carryOut(source, body) {
     if (problem) problem.textContent = sentence(error.message);
     else toast(sentence(error.message), true);
   } finally {
-    if (button) button.disabled = false;
+    source.ariaBusy = "false";
     if (progress) progress.hidden = true;
+    await refresh(true);
+    changesUnderWay--;
   }
-  await refresh(true);
 }
 
 // Rows
@@ -229,6 +233,14 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
   showTicks();
 });
+
+for (const zone of $$(".drop")) {
+  zone.addEventListener("dragover", (event) => event.preventDefault());
+  zone.addEventListener("drop", (event) => {
+    event.preventDefault();
+    $("input", zone).files = event.dataTransfer.files;
+  });
+}
 
 $("#secret").addEventListener("close", () => {
   $("#secret-text").textContent = "";
