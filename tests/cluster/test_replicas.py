@@ -4,7 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.cluster.release import SERVICES
+from tests.cluster.release import SERVICES, Toolbox, lines
+from tests.outside.bundles import vitals
 
 STREAMS = 9
 WORK = {
@@ -88,3 +89,38 @@ def test_killing_every_pod_in_turn_loses_and_doubles_nothing(release):
         for pod in [pod for name in (*SERVICES, "postgres") for pod in release.pods(name)]:
             release.kubectl("delete", "pod", pod["metadata"]["name"], "--grace-period=1")
             release.settle()
+
+
+def test_a_visit_to_the_console_may_change_replica_at_every_request(release, toolbox):
+    release.scale(2)
+    site = toolbox.site()
+    site.send()
+    incidents = site.incidents()
+    hosts = " ".join(pod["status"]["podIP"] for pod in release.pods("console"))
+    [seen] = lines(site.shell(f"python /inside/browse.py {site.name} ward.pcap {hosts}"))
+    assert {incident["id"] for incident in seen["incidents"]["incidents"]} == {incident["id"] for incident in incidents}
+    assert len(seen["devices"]["devices"]) >= 12
+    assert seen["ledger"]["checkpoint"]
+    assert seen["triaged"]["status"] == "acknowledged"
+    assert (seen["upload"]["state"], seen["upload"]["found"]) == ("done", len(incidents))
+
+
+def test_two_sites_finish_a_federation_on_two_aggregators(release):
+    release.scale(2)
+    training = Toolbox(release, "-train", "sites")
+    sites, table = [training.site(), training.site()], vitals()
+    invited = " ".join(f"--site {site.name}" for site in sites)
+    sites[0].shell(f"wardwatch federate create trial {invited} --method elm --rounds 1 --quorum 2")
+
+    def join(site, rows):
+        site.shell("cat >rows.csv", input=rows.write_csv())
+        return lines(site.shell("wardwatch federate join trial rows.csv --label label --out m.bundle --promote --json"))
+
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(join, sites, (table[::2], table[1::2])))
+    for [result] in results:
+        assert result["promoted"]
+        assert result["macro_f1"] > 0.8
+    last = lines(sites[1].shell("wardwatch federate status trial --format jsonl"))[-1]
+    assert (last["purpose"], last["closed"], last["aggregated"]) == ("training", True, 2)
+    assert last["model"] in sites[0].shell("wardwatch ledger export entries && wardwatch ledger verify && cat entries")
