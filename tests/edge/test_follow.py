@@ -72,6 +72,21 @@ def test_an_overlong_line_is_counted_and_passed_over(tmp_path, monkeypatch):
     assert stats.skipped.total() == 1
 
 
+def test_unusable_records_are_reported_at_once_and_once(tmp_path, caplog):
+    (path := tmp_path / "conn.log").write_text(HEADER)
+    follower = Follower(path, "", ReadStats())
+    for _ in range(2):
+        append(path, "not a record\n")
+        assert ports(follower) == []
+        assert caplog.text.count("skipping records") == 1
+
+
+def test_a_log_without_line_feeds_is_refused_and_not_waited_for(tmp_path):
+    (tmp_path / "conn.log").write_text((HEADER + probes([1])).replace("\n", "\r"))
+    with pytest.raises(InputError, match="no line feeds"):
+        Follower(tmp_path / "conn.log", "", ReadStats()).read()
+
+
 def test_a_foreign_file_is_refused(tmp_path):
     (tmp_path / "syslog").write_text("Jan 1 kernel: hello\n" * 50)
     with pytest.raises(InputError, match="not a Zeek, Suricata or Argus log"):

@@ -115,6 +115,7 @@ CLEAN = "source,target,categories,reason,expires\n10.0.0.66,,recon brute_force,S
         'Reason,Expiry,Address,Category\n Scanner ,2030/3/1,10.0.0.66/32,"Brute force, RECON"\n',
         CLEAN.replace("03-01", "03-02T01:59:59+02:00").replace(",,", ",any,"),
         CLEAN.replace("03-01", "03-01 00:00:00"),
+        CLEAN.replace("2030-03-01", "1.3.2030,ask facilities").replace("expires", "expires,Remarks"),
     ],
 )
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, text):

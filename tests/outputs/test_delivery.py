@@ -187,6 +187,7 @@ def test_a_silent_sensor_reaches_the_outputs(tmp_path, monkeypatch):
     [
         ({"url": "https://siem.example/private"}, "needs a SECRET"),
         ({"url": "https://siem.example", "secret": "private"}, "needs a SECRET"),
+        ({"url": "http://siem.example/private", "secret": SECRET}, "needs https"),
         ({"url": "udp://siem.example/private"}, "the URL is"),
         ({"url": "tls://siem.example:private"}, "the URL is"),
         ({"url": "https://me:private@siem.example", "secret": SECRET}, "the URL is"),

@@ -35,4 +35,5 @@ def twin(note):
 
 def broken():
     """A whole bundle, but for a graph that no runtime can load."""
-    return Bundle(archive.pack(archive.unpack(twin("broken").content) | {DETECTOR: b"not a graph"}))
+    members = archive.unpack(twin("broken").content)
+    return Bundle(archive.pack(members | {DETECTOR: members[DETECTOR] + b"\x08\x63"}))  # ONNX's IR version 99

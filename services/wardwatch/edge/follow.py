@@ -36,6 +36,7 @@ class Follower:
         self._file: BinaryIO = path.open("rb")
         self._log: Log | None = None
         self._is_draining = self._in_long_line = False
+        self._told: set[str] = set()
         self._find_place()
 
     @property
@@ -67,9 +68,11 @@ class Follower:
         head = os.pread(self._file.fileno(), HEAD, 0)
         try:
             return recognise(head[: head.rfind(b"\n") + 1], str(self._path))
-        except InputError:
+        except InputError as error:
+            if b"\r" in head[:-1] and b"\n" not in head:
+                raise InputError(f"{self._path} has no line feeds, so it cannot be followed; use --file") from None
             if head.count(b"\n") >= HEAD_LINES or len(head) == HEAD or b"\0" in head:
-                raise InputError(f"{self._path} is not a Zeek, Suricata or Argus log; --file reads captures") from None
+                raise InputError(f"not a Zeek, Suricata or Argus log that can be followed: {error}") from None
             return None
 
     def read(self) -> Records | None:
@@ -94,6 +97,9 @@ class Follower:
             self._stats.skip(f"broken line of over {BLOCK >> 20} MiB")
         self._in_long_line = b"\n" not in block
         batches = list(self._log.parse(lines, self._stats)) if lines else []
+        for reason in self._stats.skipped.keys() - self._told:  # The final count may be months away.
+            self._told.add(reason)
+            log.warning("skipping records of the log", extra={"reason": reason, "log": self._path})
         if batches and batches[0].dtype != FLOW:
             raise InputError(f"{self._path} is a list of packets, which cannot be followed; use --file")
         return join(batches, FLOW)

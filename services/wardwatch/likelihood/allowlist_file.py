@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime, time
 from pathlib import Path
 
 import polars as pl
@@ -15,18 +15,23 @@ from wardwatch_models.tables.header import column_key
 from wardwatch_models.tables.writing import write_table
 
 COLUMNS = ("source", "target", "categories", "reason", "expires")
-_OTHER_NAMES = {"address": "source", "category": "categories", "expiry": "expires"}
+_OTHER_NAMES = {"address": "source", "category": "categories", "expiry": "expires", "destination": "target"}
 _ANY = ("", "*", "any", "all")
-_DATE = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:[ T]00:00(?::00(?:\.0+)?)?)?")  # Workbooks add midnight.
+_MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?$")  # which workbooks add to a date
+_DATE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
 
 
 def expiry_of(text: str) -> datetime | None:
-    """A date lasts to its end. Times are in UTC unless they say otherwise."""
+    """A date lasts to its end, and must read only one way. Times are in UTC unless they say otherwise."""
     if text.lower() in ("", "never"):
         return None
+    readings = set()
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(_MIDNIGHT.sub("", text), form).date())
+    if len(readings) == 1:
+        return datetime.combine(readings.pop(), time(23, 59, 59), UTC)
     with suppress(ValueError, OverflowError):
-        if day := _DATE.fullmatch(text):
-            return datetime.combine(date(*map(int, day.group(1, 3, 4))), time(23, 59, 59), UTC)
         if text[4:5] == "-":
             moment = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -34,12 +39,13 @@ def expiry_of(text: str) -> datetime | None:
 
 
 def _columns(path: Path, present: list[str]) -> dict[str, str]:
-    """A column that is misspelt would widen every entry, so only an index column is passed over."""
+    """A misspelt column would widen every entry, so others are passed over only where none of ours is missing."""
     found = {_OTHER_NAMES.get(column_key(name), column_key(name)): name for name in present}
+    if len(found) < len(present) or not {"source", "reason"} <= found.keys():
+        raise InputError(f"{path}: an allowlist needs the columns source and reason, each once")
     unknown = [name for key, name in found.items() if key not in COLUMNS and not name.startswith("Unnamed: ")]
-    if unknown or len(found) < len(present) or not {"source", "reason"} <= found.keys():
-        cause = f"{unknown[0][:40]!r} is not known" if unknown else "it needs source and reason, each once"
-        raise InputError(f"{path}: an allowlist has the columns {', '.join(COLUMNS)}; {cause}")
+    if unknown and (missing := [name for name in COLUMNS if name not in found]):
+        raise InputError(f"{path}: {unknown[0][:40]!r} is not known; correct it, or add the column {missing[0]}")
     return found
 
 

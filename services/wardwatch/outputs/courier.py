@@ -40,6 +40,8 @@ class Courier:
         self._holder, self._consumer = secrets.token_hex(8), consumer(name)
         self._send, self._at_once = SINKS[output.place.scheme]
         self._held_until = self._next_try = self._pause = 0.0
+        if output.place.scheme == "tcp" and not output.is_local:
+            log.warning("an output sends devices' addresses unencrypted; tls:// would not", extra={"output": name})
 
     def _hold(self) -> bool:
         """Takes or renews the lease. It spares receivers duplicates; no alert's delivery depends on it."""

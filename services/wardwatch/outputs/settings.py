@@ -40,6 +40,10 @@ class Output(BaseModel):
         return f"{place.scheme}://{place.netloc or place.path}"
 
     @property
+    def is_local(self) -> bool:
+        return self.place.hostname in (None, "localhost", "127.0.0.1", "::1")
+
+    @property
     def chosen_format(self) -> str:
         return self.format or ("cef" if self.place.scheme in SYSLOG_PORTS else "ocsf")
 
@@ -75,6 +79,8 @@ class Output(BaseModel):
             raise ValueError("only a webhook has a SECRET")
         if (self.authority or self.certificate or self.key) and scheme not in ("tls", "https"):
             raise ValueError(f"{scheme}:// is not encrypted, so it would not use these certificates")
+        if scheme == "http" and not self.is_local:
+            raise ValueError("a webhook on another machine needs https://")
         if self.key and not self.certificate:
             raise ValueError("a KEY needs its CERTIFICATE")
         return self

@@ -141,6 +141,8 @@ def _update(**changes: Any) -> None:
             typer.echo(f"Lifted {lifted:,} that the new policy forbids", err=True)
         reply = stub.GetBlockPolicy(pb.GetBlockPolicyRequest())
     rules = reply.policy
+    if rules.mode != Mode.OBSERVE and not rules.never_block:
+        typer.echo("warning: list the site's gateways, DNS servers and brokers with 'wardwatch blocks never'", err=True)
     lines = [
         ("Mode", rules.mode),
         ("Blocks", f"{reply.active:,} active of at most {rules.max_active:,}; {reply.proposed:,} proposed"),
