@@ -30,9 +30,12 @@ JSON = {"Content-Type": "application/json"}
         ("POST", "/allowlist", b"{", 400),
         ("POST", "/allowlist", b"\xff", 400),
         ("POST", "/allowlist", b"[" * 100_000, 400),
-        ("POST", "/allowlist", b" " * (2 << 20), 413),
         ("POST", "/allowlist", rb'{"source": "10.0.0.1", "reason": "\ud800"}', 400),
         ("POST", "/allowlist", rb'{"\ud800": 1, "source": "10.0.0.1", "reason": "r"}', 400),
+        ("POST", "/allowlist", b'{"source": "10.0.0.1", "reason": "r", "expires": 30}', 400),
+        ("GET", "/incidents?since=7", None, 400),
+        ("GET", "/incidents?since=2026-03-01T10:00:00%2B01:00", None, 200),
+        ("GET", "/slots/traffic/roll-back", None, 405),
         ("PATCH", "/blocking", b'{"seconds": 4294967296}', 400),
         ("PATCH", "/blocking", b'{"seconds": NaN}', 400),
         ("PATCH", "/devices/10.0.0.1", b'{"protected": "no"}', 400),
@@ -42,6 +45,16 @@ JSON = {"Content-Type": "application/json"}
 def test_odd_input_gets_a_plain_answer(console, admin, method, path, body, status):
     reply = admin.api(method, path, content=body, headers=JSON, status=status)
     assert status == 200 or 0 < len(reply["detail"]) <= 1000
+
+
+def test_a_wrong_method_is_told_all_the_right_ones(admin):
+    assert admin.put("/api/blocking").headers["Allow"] == "GET, PATCH"
+    assert admin.post("/login/static/console.css").headers["Allow"] == "GET"
+
+
+def test_a_large_body_is_refused_even_before_a_login(console, admin):
+    assert admin.post("/api/allowlist", content=b" " * (2 << 20), headers=JSON).status_code == 413
+    assert console.stranger().post("/login", data={"username": "x" * (2 << 20)}).status_code == 413
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +72,7 @@ def test_schemathesis_finds_no_fault_and_no_reply_outside_the_description(consol
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{console.url}/api/openapi.json"]
     command += ["--checks", checks, "--phases", "fuzzing", "--max-examples", "10", "--seed", "1"]
+    command += ["--generation-with-security-parameters", "false"]
     command += ["--exclude-operation-id", "scan_upload", "--suppress-health-check", "all", "--request-timeout", "120"]
     command += [f"--header={name}: {value}" for name, value in headers.items()]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

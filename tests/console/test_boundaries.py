@@ -44,7 +44,7 @@ ROUTES = {f"GET {path}": ("viewer", None) for path in VIEWERS_READ.split()} | {
     "POST /api/blocking/lift-all": ("analyst", None),
     "POST /api/sensors/{name}/retire": ("admin", None),
     "POST /api/models/{model}/promote": ("admin", None),
-    "POST /api/models/roll-back": ("admin", None),
+    "POST /api/slots/{slot}/roll-back": ("admin", None),
     "POST /api/uploads": ("analyst", b"no capture"),
     "POST /api/users": ("admin", {"name": "SITE-new", "roles": ["viewer:SITE"]}),
     "PATCH /api/users/{name}": ("admin", {"disabled": True}),
@@ -74,6 +74,7 @@ def furnished(console):
         "models": site.client.push_bundle(twin(site.name).content).model,
         "federations": site.federate(),
         "sensors": "gone",
+        "slots": "traffic",
         "users": new_login(console.database, {site.name: "viewer"}),
         "tokens": admin.bearer().token["id"],
         "events": site.events()[0]["position"],
@@ -170,12 +171,16 @@ def test_another_sites_things_cannot_be_named_from_ones_own(console, north, site
     assert outcomes == dict.fromkeys(NAMING, 404) | {
         "PATCH /api/devices/{ip}": 200,  # It has added a device of its own at that address.
         "POST /api/sensors/{name}/retire": 409,
+        "POST /api/slots/{slot}/roll-back": 409,
     }
     assert north.site.admin.api("GET", "/devices/10.0.0.20")["device"]["name"] == ""
 
 
 def test_no_list_shows_anything_of_another_site(console, north, site):
-    names = [north.name, *(str(name) for kind, name in north.things.items() if kind not in ("events", "sensors"))]
+    names = [
+        north.name,
+        *(str(name) for kind, name in north.things.items() if kind not in ("events", "sensors", "slots")),
+    ]
     for route in ROUTES.keys() - NAMING:
         if route.startswith("GET"):
             text = send(site.admin, route, north, at=site.name, follow_redirects=True).raise_for_status().text

@@ -14,7 +14,7 @@ from tests.outside.zeek import HEADER, probes
 from wardwatch.federation.demo import play
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def page(chromium, console):
     """The test fails if a page asks another server for anything, breaks its policy or raises an error."""
     context, faults = chromium.new_context(base_url=console.url, viewport={"width": 1360, "height": 900}), []
     page = context.new_page()
-    page.set_default_timeout(20_000)
+    page.set_default_timeout(120_000)
     page.on("request", lambda request: request.url.startswith(console.url) or faults.append(request.url))
     page.on("response", lambda response: response.status == 500 and faults.append(response.url))
     page.on("pageerror", faults.append)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.console.consoles import ON_BOTH_DATABASES, incident
 from tests.outside.traffic import scanned, ward
-from wardwatch.console import queue
+from wardwatch.console import history, queue
 from wardwatch.incident import Severity
 from wardwatch.ledger.proofs import check_proof
 from wardwatch.runtime import revisions
@@ -149,6 +149,18 @@ def test_a_shift_on_one_incident_makes_a_timeline_and_a_proof(site):
     ]
     proven = check_proof(site.viewer.get(f"/api/incidents/{one}/proof").text)
     assert (proven.incident["packets"], proven.incident["comments"][0]["by"]) == (9000, analyst.name)
+
+
+def test_in_a_long_history_a_person_is_not_named_for_a_sensors_change(site, monkeypatch):
+    monkeypatch.setattr(history, "READ", 4)
+    one = site.report()
+    site.report(id=one, severity="high")
+    site.analyst.api("PATCH", f"/incidents/{one}", {"status": "acknowledged"})
+    for packets in range(5):
+        site.report(id=one, severity="high", packets=packets)
+    events = site.analyst.api("GET", f"/incidents/{one}/timeline")
+    told = [(event["by"], event["kind"]) for event in events]
+    assert told == [("icu", "opened"), ("icu", "grew"), (site.analyst.name, "acknowledged")]
 
 
 def test_a_bad_change_names_its_field_and_changes_nothing(site):

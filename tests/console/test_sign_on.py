@@ -4,6 +4,8 @@ import base64
 import hashlib
 import json
 import secrets
+import ssl
+import threading
 import time
 from datetime import timedelta
 
@@ -17,7 +19,10 @@ from tests.console.visitors import Visitor, new_login
 from tests.outside.waiting import free_port
 from wardwatch.console.settings import ConsoleSettings
 from wardwatch.console.tables import users
+from wardwatch.runtime.certificates import Authority
+from wardwatch.runtime.credentials import Credentials
 from wardwatch.runtime.errors import UnauthenticatedError
+from wardwatch.runtime.identity import EVERY_SITE, Identity, Role
 from wardwatch.runtime.tables import now
 from wardwatch_models.errors import InputError
 
@@ -127,6 +132,34 @@ def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(console, provid
     digest = base64.urlsafe_b64encode(hashlib.sha256(sent["code_verifier"].encode()).digest()).decode()
     assert (there.params["code_challenge"], there.params["code_challenge_method"]) == (digest.rstrip("="), "S256")
     assert sent["code_verifier"] not in str(there)
+
+
+def test_a_provider_with_a_private_authority_that_wants_the_secret_in_the_form(tmp_path):
+    app, keys = pytest.importorskip("oidc_provider_mock").app(require_client_registration=True), tmp_path / "keys"
+    who = Identity(EVERY_SITE, Role.SERVICE, "provider")
+    Credentials(keys).issue(Authority.load_or_create(tmp_path / "theirs"), who, timedelta(1), ["127.0.0.1"])
+
+    @app.after_request
+    def only_in_the_form(response):
+        if response.is_json and "issuer" in response.json:
+            response.data = json.dumps(
+                response.json | {"token_endpoint_auth_methods_supported": ["client_secret_post"]}
+            )
+        return response
+
+    serving = pytest.importorskip("werkzeug.serving")
+    server = serving.make_server("127.0.0.1", 0, app, True, ssl_context=(keys / "tls.crt", keys / "tls.key"))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    try:
+        trust = ssl.create_default_context(cafile=keys / "ca.crt")
+        provider = Visitor(f"https://127.0.0.1:{server.server_port}", trust)
+        with Console(tmp_path, names=["console"], **settings_for(provider)) as untrusting:
+            assert untrusting.stranger().get("/login/sso").status_code == 503
+        settings = settings_for(provider, "client_secret_post") | {"oidc_authority": keys / "ca.crt"}
+        with Console(tmp_path, names=["console"], **settings) as console:
+            assert sign_on(console, provider, groups="leads")[0].api("GET", "/me")["roles"] == ["admin:north"]
+    finally:
+        server.shutdown()
 
 
 KEY, STRANGERS_KEY = (ECKey.generate_key("P-256", {"kid": "1"}) for _ in range(2))

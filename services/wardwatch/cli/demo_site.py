@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from datetime import timedelta
 from ipaddress import IPv4Address
+from typing import Any
 
 import numpy as np
 
@@ -139,7 +140,11 @@ class DemoSite(ExitStack):
             for block in desk.ask("ListBlocks", states=["proposed"])["blocks"]:
                 desk.ask("UndoBlock", id=block["id"])
             if days == max(EARLIER):
-                entry = {"source": scanner, "categories": ["recon"], "reason": "The weekly vulnerability scan"}
+                entry: dict[str, Any] = {
+                    "source": scanner,
+                    "categories": ["recon"],
+                    "reason": "The weekly vulnerability scan",
+                }
                 allowlist.add_allowance(desk, allowlist.NewAllowance(**entry, expires=now() + timedelta(90)))
         with self._uplink("radiology") as unplugged:  # It raises the alert of a silent sensor two minutes from now.
             unplugged.send(np.zeros(0, FLOW))

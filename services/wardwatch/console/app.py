@@ -1,5 +1,6 @@
 """The web application, put together."""
 
+from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
@@ -56,10 +57,10 @@ def make_app(parts: Parts) -> FastAPI:
         max_body_size=MIB,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Its spans would hold addresses.
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys(
-            (InputError, HTTPException, RequestValidationError, Exception), problems.refusal
-        ),
     )
+    for kind in (InputError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, problems.refusal)
+    app.add_exception_handler(HTTPStatus.METHOD_NOT_ALLOWED, problems.wrong_method)
     app.state.parts = parts
     api = APIRouter(prefix="/api", responses=problems.DESCRIBED)
     for module in APIS:

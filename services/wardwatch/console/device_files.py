@@ -26,6 +26,7 @@ HEADINGS = {
     "protected": ("protected",),
 }
 WRITTEN = (*HEADINGS, "mac", "vendor", "protocols", "learning", "first_seen", "last_seen")
+_LEVELS: dict[str, Any] = {str(level): str(level) for level in Severity}
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
@@ -58,7 +59,7 @@ def _change(cells: dict[str, str]) -> dict[str, Any]:
     except ValueError:
         raise InputError(f"{cells['ip'][:50]!r} is not an IPv4 or IPv6 address") from None
     change["ip"] = str(getattr(address, "ipv4_mapped", None) or address)
-    for name, allowed in (("criticality", {level: level for level in Severity}), ("protected", _ANSWERS)):
+    for name, allowed in (("criticality", _LEVELS), ("protected", _ANSWERS)):
         if name in cells:
             if cells[name].lower() not in allowed:
                 choices = "yes or no" if name == "protected" else f"one of {', '.join(Severity)}"

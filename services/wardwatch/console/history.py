@@ -41,13 +41,16 @@ def timeline(connection: sa.Connection, site: str, incident: str) -> list[dict[s
         latest.where(revisions.c.author.startswith(PERSON)),
     )
     rows = {row.number: row for part in parts for row in connection.execute(part)}
-    events, old = [], None
+    events: list[dict[str, Any]] = []
+    old, sensor = None, ""
     for _, row in sorted(rows.items()):
-        new = UNTOUCHED | json.loads(row.body)
-        found = f"found it in an uploaded file, as {new['severity']}" if new.get("upload") else None
-        changes = _changes(old, new, row.author.startswith(PERSON)) if old else None
-        for kind, text in changes or [("opened", found or f"raised it as {new['severity']}")]:
-            by = row.author.removeprefix(PERSON)
-            events.append({"revision": row.number, "at": row.created_at, "by": by, "kind": kind, "text": text})
+        new, by = UNTOUCHED | json.loads(row.body), row.author.removeprefix(PERSON)
+        by_person = row.author.startswith(PERSON)
+        sensor = sensor if by_person else by
+        opening = "found it in an uploaded file, as" if new.get("upload") else "raised it as"
+        for kind, text in _changes(old, new, by_person) if old else [("opened", f"{opening} {new['severity']}")]:
+            # What grew in a revision that was not read is no doing of the person who came next.
+            author = (sensor or by) if kind == "grew" else by
+            events.append({"revision": row.number, "at": row.created_at, "by": author, "kind": kind, "text": text})
         old = new
     return events

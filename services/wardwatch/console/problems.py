@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -32,6 +33,7 @@ class Problem(BaseModel):
 
 DESCRIBED: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "Refused; `detail` names the cause"},
+    413: {"model": Problem, "description": "The body is too large", "content": {"text/plain": {}}},
     503: {"model": Problem, "description": "The database or another service is away"},
 }
 
@@ -55,6 +57,15 @@ def _explained(error: Exception) -> tuple[HTTPStatus, str, Mapping[str, str] | N
         return HTTPStatus.INTERNAL_SERVER_ERROR, "the console failed; its log says why", None
     is_stranger = isinstance(error, errors.UnauthenticatedError)
     return status_of(error), str(error), {"WWW-Authenticate": "Bearer"} if is_stranger else None
+
+
+def wrong_method(request: Request, _: Exception) -> Response:
+    """The router's own answer names only one of a path's methods."""
+    routes = (
+        route for route in iter_route_contexts(request.app.routes) if route.path_regex.match(request.scope["path"])
+    )
+    allowed = ", ".join(sorted({method for route in routes for method in route.methods or ("GET",)}))
+    return refusal(request, HTTPException(HTTPStatus.METHOD_NOT_ALLOWED, f"use {allowed}", {"Allow": allowed}))
 
 
 def refusal(request: Request, error: Exception) -> Response:

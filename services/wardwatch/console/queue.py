@@ -8,7 +8,7 @@ import json
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from ipaddress import ip_address
 from typing import Any, NamedTuple
@@ -133,13 +133,14 @@ def _from_window(
     listed = sa.select(*key).where(*_span(source, site, wanted), _before(source, after))
     listed = (listed.where(source.c.party == party) if party else listed).order_by(*(part.desc() for part in key))
     edge = connection.execute(listed.offset(SEARCHED - 1).limit(2)).all()
-    window = listed.limit(SEARCHED).subquery()
-    # As a subquery for each row, since as a join either database might choose to begin with the larger side.
     conditions = [incidents.c.state.in_(STATES[wanted.status]), incidents.c.severity >= wanted.min_severity.rank]
-    matches = sa.select(sa.and_(*conditions, *_conditions(wanted), *words)).select_from(incidents)
-    matches = matches.where(incidents.c.site == site, incidents.c.id == window.c.id).scalar_subquery()
-    found = sa.select(window).where(matches).order_by(*(part.desc() for part in window.c)).limit(wanted.page_size + 1)
-    return [Place(0, *row) for row in connection.execute(found)], Place(0, *edge[0]) if len(edge) > 1 else None
+    # Neither a plain condition nor a join, for which a database might leave this index and sort all that match.
+    matches: Any = sa.case((sa.and_(*conditions, *_conditions(wanted), *words), 1), else_=0)
+    if party:
+        matches = sa.select(matches).where(incidents.c.site == site, incidents.c.id == source.c.id).scalar_subquery()
+    found = listed.where(matches == 1, sa.tuple_(*key) >= tuple(edge[0]) if edge else sa.true())
+    places = [Place(0, *row) for row in connection.execute(found.limit(wanted.page_size + 1))]
+    return places, Place(0, *edge[0]) if len(edge) > 1 else None
 
 
 def find(connection: sa.Connection, site: str, wanted: Wanted) -> dict[str, Any]:
@@ -156,7 +157,7 @@ def find(connection: sa.Connection, site: str, wanted: Wanted) -> dict[str, Any]
         named = sa.select(*_KEY).filter_by(site=site, id=terms[0])
         places = [Place(*row) for row in connection.execute(named)]
     elif not parties and _count(connection, site, wanted) <= SEARCHED:
-        places = _from_lanes(connection, site, Wanted(**vars(wanted) | {"sort": "newest"}), after, *words)
+        places = _from_lanes(connection, site, replace(wanted, sort="newest"), after, *words)
     else:
         places, edge = _from_window(connection, site, wanted, after, next(iter(parties), None), words)
     shown, is_full = places[: wanted.page_size], len(places) > wanted.page_size

@@ -1,12 +1,14 @@
 """The sites that an installation knows."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from wardwatch.console.access.roles import ALL_SITES, Grants
 from wardwatch.runtime.tables import incidents, members
 
 
-def _distinct(table: sa.Table) -> sa.Select[tuple[str]]:
+def _distinct(table: sa.Table) -> sa.Select[Any]:
     """Hops along the index from one site to the next, where DISTINCT would read a million rows."""
     found = sa.select(sa.func.min(table.c.site).label("site")).cte(recursive=True)
     following = sa.select(sa.func.min(table.c.site)).where(table.c.site > found.c.site).scalar_subquery()

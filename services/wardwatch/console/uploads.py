@@ -119,7 +119,7 @@ class Uploads:
 
     def _scan(self, upload: Upload, key: dict[str, str]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         bundle, stats, out, messages = map(upload.file.with_name, ("bundle", "stats", "out", "messages"))
-        command = [sys.executable, "-m", "wardwatch", "scan", str(upload.file), "--format", "jsonl"]
+        command = [sys.executable, "-P", "-m", "wardwatch", "scan", str(upload.file), "--format", "jsonl"]
         command += ["--site", upload.site, "--model", str(bundle), "--stats", str(stats)]
         with self._database.read() as connection:
             allowed = allowances.current(connection, upload.site).entries

@@ -39,7 +39,7 @@ def _port(row: Any) -> dict[str, Any]:
 
 
 def _link(row: Any) -> pb.Link:
-    ends = {"client": inventory.ip_of(row.client), "server": inventory.ip_of(row.server)}
+    ends: dict[str, Any] = {"client": inventory.ip_of(row.client), "server": inventory.ip_of(row.server)}
     return pb.Link(first_seen=row.first_seen, last_seen=row.last_seen, **ends, **_port(row))
 
 

@@ -44,7 +44,8 @@ def observe(connection: sa.Connection, site: str, seen: Records) -> None:
 
 def of_device(connection: sa.Connection, site: str, address: bytes) -> tuple[list[Any], int]:
     """Some of its links as a client and as a server, and the number of all."""
-    found, total = [], 0
+    found: list[Any] = []
+    total = 0
     for end in (links.c.client, links.c.server):
         mine = (links.c.site == site) & (end == address)
         found += connection.execute(links.select().where(mine).limit(LISTED)).all()

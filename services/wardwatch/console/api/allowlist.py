@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from wardwatch.console.api.fields import Body, Id, Line, Moment, Reason
+from wardwatch.console.api.fields import Body, Host, Id, Line, Moment, Reason
 from wardwatch.console.desk import Analyst, Viewer
 from wardwatch.console.messages import model_of, reply_of
 from wardwatch.v1 import allowlist_pb2
@@ -14,7 +14,7 @@ router = APIRouter(tags=["Allowlist"])
 
 
 class NewAllowance(Body):
-    source: Line
+    source: Host
     target: Line = ""
     categories: Annotated[list[Line], Field(max_length=20)] = []  # noqa: RUF012
     reason: Reason

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from wardwatch.console.api.fields import Body, Count, Id, Line, Name, PageSize, PageToken, Reason
+from wardwatch.console.api.fields import Body, Count, Host, Id, Line, Name, PageSize, PageToken, Reason
 from wardwatch.console.desk import Admin, Analyst, Viewer
 from wardwatch.console.messages import model_of, reply_of
 from wardwatch.v1 import blocks_pb2
@@ -16,8 +16,8 @@ State = Literal["proposed", "active", "expired", "lifted", "rejected", "withdraw
 
 
 class Proposal(Body):
-    source: Line
-    targets: Annotated[list[Line], Field(max_length=20)] = []  # noqa: RUF012
+    source: Host
+    targets: Annotated[list[Host], Field(max_length=20)] = []  # noqa: RUF012
     protocol: Literal["", "tcp", "udp"] = ""
     ports: Annotated[list[Count], Field(max_length=20)] = []  # noqa: RUF012
     reason: Reason
@@ -30,7 +30,7 @@ class Approval(Body):
 
 
 class NeverBlocked(Body):
-    network: Line
+    network: Host
     reason: Reason
 
 

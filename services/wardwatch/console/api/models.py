@@ -7,7 +7,7 @@ import numpy as np
 from fastapi import APIRouter, Path
 from pydantic import BaseModel
 
-from wardwatch.console.api.fields import Id, Name
+from wardwatch.console.api.fields import Id
 from wardwatch.console.desk import Admin, Viewer
 from wardwatch.console.messages import reply_of
 from wardwatch.runtime.errors import NotFoundError
@@ -62,8 +62,9 @@ def serving(desk: Viewer) -> Bundle:
     raise NotFoundError("no bundle serves yet")
 
 
-@router.post("/models/roll-back", response_model=reply_of("RollBack"))
-def roll_back_model(desk: Admin, slot: Name = TRAFFIC) -> dict[str, Any]:
+@router.post("/slots/{slot}/roll-back", response_model=reply_of("RollBack"))
+def roll_back_model(desk: Admin, slot: Id) -> dict[str, Any]:
+    """Undoes the latest promotion of a slot, such as `traffic`."""
     return desk.ask("RollBack", LOADING, slot=slot)
 
 
