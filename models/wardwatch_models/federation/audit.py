@@ -179,6 +179,5 @@ def _losses(model: Model, rows: Examples) -> Floats:
 
 def _gradient(model: Model, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     loss = model.loss(x, y, x.new_ones(()), 0)
-    return torch.cat(
-        [part.flatten() for part in torch.autograd.grad(loss, list(model.parameters()), create_graph=True)]
-    )
+    parts = torch.autograd.grad(loss, list(model.parameters()), create_graph=True, materialize_grads=True)
+    return torch.cat([part.flatten() for part in parts])

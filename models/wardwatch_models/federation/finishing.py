@@ -14,9 +14,10 @@ from wardwatch_models.federation.holding import Holding, Records
 from wardwatch_models.federation.learners import Weights
 from wardwatch_models.federation.participant import VALIDATION, Prepared, prepare
 from wardwatch_models.federation.shared import Shared
+from wardwatch_models.records.about import RECORDS
 from wardwatch_models.records.labels import label_key
 from wardwatch_models.records.labels import techniques as suggested
-from wardwatch_models.records.predicting import RECORDS, Predictor
+from wardwatch_models.records.predicting import Predictor
 from wardwatch_models.schema import Floats, Integers, Mask
 from wardwatch_models.training.boosting import plain_xgboost
 from wardwatch_models.training.examples import Progress, silent

@@ -15,7 +15,7 @@ from wardwatch_models.records.context import Context
 from wardwatch_models.records.dataset import Choices, Dataset, indices
 from wardwatch_models.records.encoding import Encoding
 from wardwatch_models.records.labels import benign_label, label_key
-from wardwatch_models.records.predicting import RECORDS, Sources, source_name
+from wardwatch_models.records.predicting import Sources, source_name
 from wardwatch_models.records.sampling import draw, encode
 from wardwatch_models.records.training import load
 from wardwatch_models.schema import Feature, Floats, Integers, Schema
@@ -134,18 +134,11 @@ class Records:
             raise InputError(f"the federation trains on data of the kind {agreed['kind']!r}, not {dataset.kind!r}")
         y, encoding = self._labels(agreed), _encoding(agreed)
         known, x = self.part(y >= 0), self.seen_by(encoding, agreed)
-        about = {
-            "kind": dataset.kind,
-            "label": dataset.label,
-            "protocol": dataset.protocol,
-            "encoding": encoding.to_json(),
-            "left_out": {name: reason for name, reason in dataset.left_out.items() if name not in dataset.inputs},
-            "warnings": dataset.warnings,
-            "majority": classes[int(np.argmax(agreed["shares"]))],
-            "checksum": checksum(x),
-        }
+        left_out = {name: reason for name, reason in dataset.left_out.items() if name not in dataset.inputs}
+        majority = classes[int(np.argmax(agreed["shares"]))]
+        about = replace(dataset, left_out=left_out).about(encoding, majority, checksum(x))
         raw = Examples(x[:, None], y[y >= 0], known.weight, len(classes), 0)
-        return Rows(raw, known.groups, encoding.features(dataset.feature_groups), {RECORDS: about})
+        return Rows(raw, known.groups, encoding.features(dataset.feature_groups), about)
 
     def seen_by(self, encoding: Encoding, agreed: Agreed) -> Floats:
         """The features that an encoding makes of the rows whose class was agreed on."""

@@ -24,12 +24,13 @@ from wardwatch_models.federation.shared import Shared
 from wardwatch_models.training.examples import Examples
 
 _RATE = 2.0  # times the learning rate of training in one place; averaging takes out much of the noise
+_BATCHES, _SMALLEST_BATCH = 6, 16  # a small site would learn its rows by heart in large batches
 _WARM_UP = 10  # steps in each round
 _MOST_STEPS, _POOLED_SITES = 1500, 5  # over all rounds; a site works as though it had the rows of so many
 _NETWORK_BOOST, _ELM_BOOST = 10, 100  # the most by which a class is weighed up
-_PROXIMITY = 3e-3
+_ENOUGH = 30  # rows of a class
+_PROXIMITY, _FEW_ROWS = 3e-3, 6000  # sites with fewer rows are held nearer in proportion
 _CHUNK = 4096
-_BROAD = 0.8  # of the mixture's Gini impurity
 
 
 class Learner(Protocol):
@@ -71,14 +72,19 @@ def _rebalanced(rows: Examples, shared: Shared, boost: float) -> tuple[Examples,
     """The rows weighed towards the mixture, and how much of each class's share they then cover."""
     wanted, own = mixture(shared), np.bincount(rows.y, rows.weight, rows.classes) / rows.weight.sum()
     factors = np.minimum(wanted / np.maximum(own, 1e-12), boost * np.maximum(wanted / shared.agreed["shares"], 1))
+    # A handful of rows must not stand for a whole class, unless an ordinary site would have no more.
+    enough = np.minimum(_ENOUGH, np.array(shared.agreed["shares"]) * shared.agreed["rows"])
+    factors = np.minimum(
+        factors, wanted / np.maximum(own, 1e-12) * np.bincount(rows.y, minlength=rows.classes) / enough
+    )
     return rows.weighted(factors.astype(np.float32)), factors * own / wanted
 
 
 def breadth(rows: Examples, shared: Shared) -> float:
-    """From 0 to 1, how much the site should count: rows that are nearly all of one class say little about a boundary."""
+    """From 0 to 1, how much the site should count: rows that are nearly all of one class show no boundary."""
     wanted, covered = mixture(shared), _rebalanced(rows, shared, _NETWORK_BOOST)[1]
     own = wanted * covered / (wanted @ covered)
-    return round(min(float((1 - own @ own) / (1 - wanted @ wanted)) / _BROAD, 1.0), 2)
+    return round(min(float((1 - own @ own) / (1 - wanted @ wanted)) ** 2, 1.0), 2)
 
 
 class Descent:
@@ -94,7 +100,8 @@ class Descent:
         batches = settings.epochs * min(terms.sites, _POOLED_SITES) * shared.agreed["rows"] / settings.batch_size
         steps = math.ceil(max(min(batches, _MOST_STEPS), settings.min_updates) / terms.rounds)
         rng, chances = np.random.default_rng([self._seed, shared.trained]), rows.weight.astype(np.float64)
-        drawn = rng.choice(len(rows), (steps, min(settings.batch_size, len(rows))), p=chances / chances.sum())
+        size = min(settings.batch_size, max(len(rows) // _BATCHES, _SMALLEST_BATCH))
+        drawn = rng.choice(len(rows), (steps, size), p=chances / chances.sum())
         with seeded(int(rng.integers(2**31))):
             model = self._weights.go_to(shared.weights).to(device()).train()
             x, y, offset, picks = (
@@ -121,8 +128,9 @@ class Proximal:
         self._model, self._rows = model, replace(balanced, weight=balanced.weight / rows.weight.sum())
         self._lacking = torch.tensor((1 - covered).round(6), dtype=torch.float32)
         gram, cross = map(torch.from_numpy, model.moments(self._rows))
+        self._proximity = _PROXIMITY * max(1, _FEW_ROWS / shared.agreed["rows"])
         # Under the whole penalty, a narrow site would do little but shrink the weights that the others need.
-        gram.diagonal().add_(model.settings.ridge * breadth(rows, shared) + _PROXIMITY)
+        gram.diagonal().add_(model.settings.ridge * breadth(rows, shared) + self._proximity)
         with seeded(0):
             inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
             self._own, self._inverse = (inverse @ cross).T.float(), inverse.float()
@@ -130,7 +138,7 @@ class Proximal:
     def update(self, shared: Shared) -> Vector:
         weights = torch.tensor(shared.weights).view(self._own.shape)
         with seeded(0):
-            pull = _PROXIMITY * weights + (self._deference(weights) if self._lacking.any() else 0)
+            pull = self._proximity * weights + (self._deference(weights) if self._lacking.any() else 0)
             return array(self._own + pull @ self._inverse - weights).ravel()
 
     def _deference(self, weights: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ _ASSUMED_POISONED = 0.2  # the share of sites that the trimmed mean and Krum all
 _CLIPPED, _LONG = 1.5, 2.0  # times the median length of an update
 _SLACK = 0.15  # by which a cosine may fall short of the median when all other sites agree
 _FADING = 0.1  # of suspicion, which is at most 1, in a round
+_TOLERATED = 0.15  # suspicion
 _NARROWEST = 0.1
 _TINY = 1e-30
 
@@ -77,12 +78,13 @@ def screened(ballot: Ballot) -> Combined:
     cosines = np.einsum("ij,j->i", heads, heading) / np.maximum(_lengths(heads) * np.linalg.norm(heading), _TINY)
     usual = middle(cosines)
     # The less the sites agree, as when training has settled, the more it takes to stand out.
-    opposition = (usual - cosines) * lengths.clip(max=_LONG) * breadths - _SLACK - (1 - usual) / 2
+    slack = _SLACK + (1 - usual + np.median(np.abs(cosines - usual))) / 2 + (1 - breadths) / 4
+    opposition = (usual - cosines) * lengths.clip(max=_LONG) * breadths - slack
     excess = np.log2((lengths * breadths).clip(_LONG) / _LONG)
     suspicion = (ballot.suspicion + (opposition + excess).clip(-_FADING)).clip(0, 1)
 
     most = np.argsort(-suspicion, kind="stable")[: (len(updates) - 1) // 2]
-    suspects = most[suspicion[most] > 0]
+    suspects = most[suspicion[most] > _TOLERATED]
     weights = np.minimum(ballot.claims, np.quantile(ballot.claims, 0.5, method="lower")) * breadths
     weights[suspects] = 0
     step = (weights / weights.sum() * _CLIPPED / lengths.clip(_CLIPPED)).astype(np.float32) @ updates
