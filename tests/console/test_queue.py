@@ -90,6 +90,7 @@ def test_paging_gives_exactly_what_a_plain_filter_gives(console, crowd, wanted, 
     (site, everyone), listed, token = crowd, [], None
     with pytest.MonkeyPatch.context() as patch, console.database.read() as connection:
         patch.setattr(queue, "SEARCHED", searched)
+        patch.setattr(queue, "SEARCHED_OF_PARTY", searched)
         while token != "":
             page = queue.find(connection, site.name, queue.Wanted(**vars(wanted) | {"page_token": token or ""}))
             listed, token = listed + page["incidents"], page["next_page_token"]

@@ -1,6 +1,6 @@
 """Finding and counting a site's incidents, in a time that does not grow with their number.
 
-Each state and severity is a lane of one index, in time order, so a page is a merge of the heads of a few lanes. A
+Each state and severity is a lane of an index, in time order, so a page is a merge of the heads of a few lanes. A
 search has to read rows, so it reads at most `SEARCHED` of them at a time, and says where it stopped.
 """
 
@@ -23,6 +23,7 @@ from wardwatch.runtime.triage import OPEN, UNTOUCHED, VERDICTS
 from wardwatch_models.errors import InputError
 
 SEARCHED = 25_000
+SEARCHED_OF_PARTY = 2000  # These lie scattered, so each may be a read from the disk.
 NOBODY = "-"
 STATES = {"open": OPEN, "closed": VERDICTS, "all": (*OPEN, *VERDICTS)} | {one: (one,) for one in (*OPEN, *VERDICTS)}
 _KEY = (incidents.c.severity, incidents.c.first_seen, incidents.c.id)
@@ -128,11 +129,11 @@ def _from_window(
     connection: sa.Connection, site: str, wanted: Wanted, after: Place | None, party: str | None, words: list[Any]
 ) -> tuple[list[Place], Place | None]:
     """Matches among the next incidents in time, and the last one looked at if there are more."""
-    source = incident_parties if party else incidents
+    source, most = (incident_parties, SEARCHED_OF_PARTY) if party else (incidents, SEARCHED)
     key = source.c.first_seen, source.c.id
     listed = sa.select(*key).where(*_span(source, site, wanted), _before(source, after))
     listed = (listed.where(source.c.party == party) if party else listed).order_by(*(part.desc() for part in key))
-    edge = connection.execute(listed.offset(SEARCHED - 1).limit(2)).all()
+    edge = connection.execute(listed.offset(most - 1).limit(2)).all()
     conditions = [incidents.c.state.in_(STATES[wanted.status]), incidents.c.severity >= wanted.min_severity.rank]
     # Neither a plain condition nor a join, for which a database might leave this index and sort all that match.
     matches: Any = sa.case((sa.and_(*conditions, *_conditions(wanted), *words), 1), else_=0)

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,12 @@ from wardwatch.knowledge.explanation import explain
 from wardwatch.knowledge.protection import protected_among
 from wardwatch.knowledge.sightings import LINK, SIGHTING
 from wardwatch.likelihood.cases import Case
+from wardwatch.runtime import retention
 from wardwatch.runtime.access import Call, allow
 from wardwatch.runtime.handlers import Api
 from wardwatch.runtime.identity import Role
 from wardwatch.runtime.paging import MAX_PAGE
 from wardwatch.runtime.service import INTERNAL_MESSAGE_LIMIT, Job, Runtime, Service
-from wardwatch.runtime.tables import now
 from wardwatch.traffic.records import Records
 from wardwatch.v1 import devices_pb2, inventory_pb2
 from wardwatch.v1 import knowledge_pb2 as pb
@@ -78,8 +77,10 @@ class Knowledge:
         return pb.GetDriftResponse(days=[pb.DriftDay(day=str(r.day), rows=r.rows, outside=r.outside) for r in rows])
 
     def retain(self) -> None:
+        if (before := retention.horizon(self.runtime.database, self.runtime.settings.retention_days)) is None:
+            return
         with self.runtime.database.write() as connection:
-            inventory.forget(connection, now() - timedelta(self.runtime.settings.retention_days))
+            inventory.forget(connection, before)
             links.forget(connection)
             drift.forget(connection)
 

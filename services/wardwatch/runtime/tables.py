@@ -63,6 +63,8 @@ incidents = Table(
     Column("assignee", Text),
     Column("words", Text),  # what a search looks through; null until `incident_index` has seen the row
     Index("incidents_by_state", "site", "state", "severity", "first_seen", "id", "category", "assignee"),
+    Index("incidents_by_category", "site", "category", "state", "severity", "first_seen", "id", "assignee"),
+    Index("incidents_by_assignee", "site", "assignee", "state", "severity", "first_seen", "id", "category"),
     Index("incidents_unindexed", "site", sqlite_where=_UNINDEXED, postgresql_where=_UNINDEXED),
     Index("incidents_by_time", "site", "first_seen", "id"),
     Index("incidents_by_position", "site", "position"),
