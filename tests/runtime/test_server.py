@@ -1,15 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from tests.outside.waiting import free_port
+from tests.outside.waiting import free_port, until
 from wardwatch.detector.pairing import pair
+from wardwatch.runtime.certificates import Authority, is_due
 from wardwatch.runtime.channel import Channel, Stub
 from wardwatch.runtime.credentials import Credentials
 from wardwatch.runtime.errors import UnavailableError
 from wardwatch.runtime.host import Host
+from wardwatch.runtime.identity import EVERY_SITE, Identity, Role
 from wardwatch.runtime.settings import Settings
 
 
@@ -39,3 +42,22 @@ def test_a_channel_to_a_service_that_is_away_is_dialled_afresh_but_not_for_every
             with pytest.raises(UnavailableError):
                 Stub(away, health_pb2.DESCRIPTOR.services_by_name["Health"]).Check(health_pb2.HealthCheckRequest())
             assert (away.current() is first) == kept
+
+
+def test_a_service_whose_given_certificate_expires_is_no_longer_ready(tmp_path):
+    given, authority = Credentials(tmp_path / "given"), Authority.load_or_create(tmp_path / "authority")
+    who = Identity(EVERY_SITE, Role.SERVICE, "ledger")
+    given.issue(authority, who, timedelta(1))
+    settings = Settings(home=tmp_path, credentials=given.folder, listen="127.0.0.1:0", probe_listen="127.0.0.1:0")
+    with Host(settings, ["ledger"]) as host:
+        assert host.ready.wait(120)
+        given.issue(authority, who, timedelta(minutes=-1))
+        until(lambda: not host.ready.is_set())
+
+
+def test_a_certificate_from_a_clock_that_ran_ahead_is_due(tmp_path, monkeypatch):
+    pair(tmp_path / "now")
+    with monkeypatch.context() as ahead:
+        ahead.setattr("wardwatch.runtime.certificates.CLOCK_SKEW", timedelta(days=-1))
+        pair(tmp_path / "ahead")
+    assert [is_due(Credentials(tmp_path / name).certificate()) for name in ("now", "ahead")] == [False, True]

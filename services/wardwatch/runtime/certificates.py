@@ -51,9 +51,10 @@ def identity_of(certificate: x509.Certificate) -> Identity:
 
 
 def is_due(certificate: x509.Certificate) -> bool:
-    """Whether half of its life is over."""
-    issued = certificate.not_valid_before_utc + CLOCK_SKEW
-    return datetime.now(UTC) > issued + (certificate.not_valid_after_utc - issued) / 2
+    """Whether half of its life is over, or it was issued under a clock that ran ahead."""
+    start = certificate.not_valid_before_utc
+    issued = start + CLOCK_SKEW
+    return not start <= datetime.now(UTC) <= issued + (certificate.not_valid_after_utc - issued) / 2
 
 
 def _draft(subject: x509.Name, key: Any, lifetime: timedelta, signs: bool) -> x509.CertificateBuilder:

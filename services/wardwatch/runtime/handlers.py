@@ -17,7 +17,9 @@ from prometheus_client import Counter, Histogram
 from wardwatch.runtime.access import Call, Doorkeeper
 from wardwatch.runtime.channel import label, shape
 from wardwatch.runtime.errors import InternalError, RefusalError
+from wardwatch.runtime.identity import Role
 from wardwatch.runtime.telemetry import span
+from wardwatch.runtime.wire import check_parts
 from wardwatch_models.errors import InputError
 
 MAX_DETAILS = 1000  # characters of an error; longer trailers make clients drop the call
@@ -66,6 +68,8 @@ def _handler(service: str, method: MethodDescriptor, body: Callable[..., Any], d
     def parse(raw: bytes, call: Call) -> Any:
         call.check()
         try:
+            if call.caller.role is not Role.SERVICE:  # Theirs may be far larger, such as a stream's open cases.
+                check_parts(method.input_type, raw)
             return request_class.FromString(raw)
         except DecodeError:
             raise InputError(f"the request is not a valid {method.input_type.name}") from None

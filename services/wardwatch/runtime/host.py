@@ -20,6 +20,7 @@ from wardwatch.runtime.server import Server
 from wardwatch.runtime.service import Job, Runtime
 from wardwatch.runtime.settings import PORTS, PROBE_OFFSET, Settings
 from wardwatch.runtime.telemetry import flush_traces, log_as_json
+from wardwatch.runtime.validity import check_dates
 from wardwatch_models.errors import InputError
 
 CHECK_SECONDS = 0.5  # also how long a revocation takes to reach every replica
@@ -100,6 +101,7 @@ class Host:
 
     def _check(self) -> None:
         try:
+            check_dates(self.runtime.credentials)
             if not self._migrated.is_set():
                 self.runtime.database.migrate()
                 self._migrated.set()
