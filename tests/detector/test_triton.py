@@ -9,6 +9,8 @@ from tests.outside.bundles import broken, table_bundle, twin
 from tests.outside.waiting import until
 from wardwatch.detector.pairing import pair
 from wardwatch.runtime.errors import PreconditionError, UnavailableError
+from wardwatch.runtime.service import Runtime
+from wardwatch.runtime.settings import Settings
 from wardwatch_models import METHODS
 
 triton = pytest.importorskip("wardwatch.detector.triton", reason="the 'triton' extra is not installed")
@@ -73,6 +75,18 @@ def test_the_model_used_longest_ago_is_unloaded(client, monkeypatch):
         assert_as_embedded(client, bundle, rows_for(bundle, 2))
     until(lambda: not client._client.is_model_ready(triton.model_name(first)))
     assert_as_embedded(client, first, rows_for(first, 2))
+
+
+def test_a_detector_is_ready_only_once_triton_has_run_a_graph(server, tmp_path, monkeypatch):
+    settings = Settings(home=tmp_path, triton=server.address, triton_credentials=server.folder / "credentials")
+    (shipped := tmp_path / "shipped.bundle").write_bytes(broken().content)
+    monkeypatch.setattr("wardwatch.traffic.model.SHIPPED", shipped)
+    with closing(Runtime(settings, ["detector"])) as runtime:
+        runtime.build()
+        with pytest.raises(PreconditionError):
+            runtime.services["detector"].check()
+        shipped.write_bytes(table_bundle().content)
+        runtime.services["detector"].check()
 
 
 def test_triton_admits_only_its_own_authority(server, tmp_path):

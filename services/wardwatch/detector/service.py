@@ -1,7 +1,9 @@
 """The detector as a service."""
 
 from collections.abc import Callable
+from functools import cache
 
+import numpy as np
 from prometheus_client import Counter
 
 from wardwatch.runtime.access import Call, allow
@@ -36,6 +38,18 @@ def build(runtime: Runtime) -> Service:
         embedded = Detection(runtime, lambda bundle, rows: bundle.detector(rows))
         return Service([Api(API, embedded)], message_limit=INTERNAL_MESSAGE_LIMIT)
     from wardwatch.detector.triton import Triton
+    from wardwatch.traffic.model import SHIPPED
 
     triton = Triton(runtime.settings.triton, runtime.settings.triton_credentials)
-    return Service([Api(API, Detection(runtime, triton.run))], (), triton.check, triton.close, INTERNAL_MESSAGE_LIMIT)
+
+    @cache
+    def warm_up() -> None:
+        """So that no alert waits for the load, and an upgrade to a Triton that cannot run graphs stops at one pod."""
+        bundle = Bundle.load(SHIPPED)
+        triton.run(bundle, np.zeros((1, bundle.schema.steps, len(bundle.schema.names)), np.float32))
+
+    def check() -> None:
+        triton.check()
+        warm_up()
+
+    return Service([Api(API, Detection(runtime, triton.run))], (), check, triton.close, INTERNAL_MESSAGE_LIMIT)
