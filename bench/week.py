@@ -1,15 +1,20 @@
-"""A simulated week of one ward through `wardwatch up`: its memory each day, and its false incidents."""
+"""A simulated week of a ward through `wardwatch up`: its memory each day, and its false incidents.
+
+One week has too few device-days to show a rate below 1 in 1,000, so several wards take their turns in the same process.
+"""
 
 import argparse
+import secrets
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import datetime, timedelta
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 from scipy.stats import chi2
 
 from loadtest.target import isolated, services
@@ -50,55 +55,49 @@ def is_of(incident: Incident, label: dict[str, Any]) -> bool:
     return bool(shared) and incident.first_seen <= end + _NEAR and start - _NEAR <= incident.last_seen
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--devices", type=int, default=24, help="monitors and pumps; other hosts come on top")
-    parser.add_argument("--seed", type=int, default=101)
-    options = parser.parse_args()
-    simulation = simulate(options.devices, 7 * 24 * 60, ATTACKS, options.seed)
-    with tempfile.TemporaryDirectory() as folder:
-        home, active = Path(folder), [set[int]() for _ in range(7)]
-        credentials = Credentials(home / "credentials/admin")
-        with (
-            services(home, isolated(folder) | {"WARDWATCH_CHECKPOINT_SECONDS": "2"}) as up,
-            Client(credentials, credentials.address() or "") as client,
-            closing(Spool(home / "spool.db", 16 << 20)) as spool,
-            Uplink(client, "ward", spool, ordered=True) as uplink,
-        ):
-
-            def report(day: int, flows: int) -> None:
-                uplink.drain()
-                disk = sum(path.stat().st_size for path in home.glob("wardwatch.db*")) >> 20
-                memory = up.memory_info().rss >> 20
-                seen = f"{flows:,} flows, {len(active[day])} devices"
-                print(f"day {day + 1}: {seen}, {memory} MiB in memory, {disk} MiB on disk", flush=True)
-
-            today = sent = 0
-            for flows in batches(simulation.flows()):
-                if (day := (int(flows["time"][0]) - START * SECOND) // DAY) > today:
-                    report(today, sent)
-                    today, sent = day, 0
-                active[day] |= senders(flows)
+def week(client: Client, up: psutil.Process, devices: int, seed: int) -> tuple[list[Incident], int]:
+    """The false incidents, and the device-days."""
+    simulation, earlier = simulate(devices, 7 * 24 * 60, ATTACKS, seed), {one.id for one in client.incidents()}
+    memory, device_days, sent = [], 0, 0
+    with closing(Spool(limit=16 << 20)) as spool, Uplink(client, f"ward {seed}", spool, ordered=True) as uplink:
+        for _, day in groupby(batches(simulation.flows()), lambda flows: (flows["time"][0] - START * SECOND) // DAY):
+            active: set[int] = set()
+            for flows in day:
+                active |= senders(flows)
                 sent += len(flows)
                 uplink.send(flows)
-            report(today, sent)
-            incidents, busy = list(client.incidents()), sum(up.cpu_times()[:2])
-    labels, days = simulation.labels(), sum(map(len, active))
+            uplink.drain()
+            memory.append(up.memory_info().rss >> 20)
+            device_days += len(active)
+        uplink.send(blank(FLOW, 0), last=True)
+        uplink.drain()
+    incidents, labels = [one for one in client.incidents() if one.id not in earlier], simulation.labels()
     found = sum(any(is_of(one, label) and one.severity != Severity.LOW for one in incidents) for label in labels)
-    print(
-        f"{len(simulation.script.lines()):,} packets; {busy:.0f} s of `up`'s CPU; {found} of {len(labels)} attacks found"
-    )
-    false = [one for one in incidents if not any(is_of(one, label) for label in labels)]
-    for name, counted in (
-        ("alerting", [one for one in false if one.severity != Severity.LOW]),
-        ("of any severity", false),
-    ):
-        most = chi2.ppf(0.95, 2 * len(counted) + 2) / 2
-        print(
-            f"false incidents, {name}: {len(counted)} in {days:,} device-days,",
-            f"or {1000 * len(counted) / days:.1f} per 1,000",
-            f"(below {1000 * most / days:.1f} with 95% confidence) {dict(Counter(one.category for one in counted))}",
-        )
+    size = f"{len(simulation.script.lines()):,} packets, {sent:,} flows, {device_days:,} device-days"
+    print(f"seed {seed}: {size}, {found} of {len(labels)} attacks found; MiB each day: {memory}", flush=True)
+    return [one for one in incidents if not any(is_of(one, label) for label in labels)], device_days
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--devices", type=int, default=36, help="monitors and pumps; other hosts come on top")
+    parser.add_argument("--wards", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        credentials = Credentials(Path(folder, "credentials/admin"))
+        with (
+            services(Path(folder), isolated(folder) | {"WARDWATCH_CHECKPOINT_SECONDS": "2"}) as up,
+            Client(credentials, credentials.address() or "") as client,
+        ):
+            weeks = [week(client, up, options.devices, options.seed + number) for number in range(options.wards)]
+            print(f"the services used {sum(up.cpu_times()[:2]):.0f} s of CPU")
+    false, days = [one for incidents, _ in weeks for one in incidents], sum(days for _, days in weeks)
+    for incident in false:
+        print(f"false, {incident.severity}: {incident.summary}")
+    for name, count in (("alerting", sum(one.severity != Severity.LOW for one in false)), ("in all", len(false))):
+        rate, most = (1000 * number / days for number in (count, chi2.ppf(0.95, 2 * count + 2) / 2))
+        print(f"false, {name}: {count} in {days:,} device-days, or {rate:.2f} per 1,000 (below {most:.2f} at 95%)")
 
 
 if __name__ == "__main__":

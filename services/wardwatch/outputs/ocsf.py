@@ -10,7 +10,7 @@ SCHEMA_VERSION = "1.2.0"
 _CATEGORY, _CLASS = 2, 2004
 _ACTIVITIES = {"create": 1, "update": 2, "close": 3}
 _STATUSES = {"new": (1, "New"), "acknowledged": (2, "In Progress"), "closed": (4, "Resolved")}
-_LEARNING, _IP_ADDRESS, _MAC_ADDRESS = 99, 2, 3
+_BEHAVIORAL, _IP_ADDRESS, _MAC_ADDRESS = 2, 2, 3
 _PRODUCT = {"name": "Wardwatch", "vendor_name": "Wardwatch", "version": version("wardwatch")}
 _UNMAPPED = ("likelihood", "packets", "source_count", "target_count", "ports", "revision", "assignee", "upload")
 
@@ -54,7 +54,7 @@ def _add_incident(finding: dict[str, Any], alert: Alert) -> None:
         "first_seen_time": first,
         "last_seen_time": last,
         "attacks": list(map(_attack, incident["techniques"])),
-        "analytic": {"type_id": _LEARNING, "type": "Learning (ML/DL)", "name": "Wardwatch", "uid": incident["model"]},
+        "analytic": {"type_id": _BEHAVIORAL, "type": "Behavioral", "name": "Wardwatch", "uid": incident["model"]},
     }
     finding |= _given(
         start_time=first,
