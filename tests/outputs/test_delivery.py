@@ -154,8 +154,9 @@ def test_a_sink_that_hangs_delays_nothing_else_and_loses_nothing(tmp_path, monke
         monkeypatch.setenv("WARDWATCH_OUTPUTS__STUCK__URL", f"tcp://127.0.0.1:{stuck.getsockname()[1]}")
         monkeypatch.setenv("WARDWATCH_OUTPUTS", json.dumps({"hook": {"url": receiver.url}}))
         monkeypatch.setenv("WARDWATCH_OUTPUTS__HOOK__SECRET", SECRET)
-        with Embedded(tmp_path, site="site-a") as services:
-            admin, other = services.client("site-a"), services.client("site-b")
+        monkeypatch.setenv("WARDWATCH_SITE", "site-a")
+        with Embedded(tmp_path, site="demo") as services:
+            admin, other = services.client("site-a"), services.client("demo")
             for client in (other, admin):
                 client.send_flows("ward", [ward()], ordered=True)
             wanted = {incident["id"] for incident in incidents()}
@@ -171,7 +172,7 @@ def test_a_sink_that_hangs_delays_nothing_else_and_loses_nothing(tmp_path, monke
             while not all(any(id in line for line in lines) for id in wanted):
                 with stuck.accept()[0] as connection, connection.makefile() as stream:
                     lines += stream.readlines()
-            assert not any("site-b" in line for line in lines)
+            assert not any("cs1=demo" in line for line in lines)
 
 
 def test_a_silent_sensor_reaches_the_outputs(tmp_path, monkeypatch):
@@ -200,5 +201,5 @@ def test_a_silent_sensor_reaches_the_outputs(tmp_path, monkeypatch):
 def test_a_wrong_setting_is_named_and_not_quoted(monkeypatch, fields, cause):
     monkeypatch.setenv("WARDWATCH_OUTPUTS", json.dumps({"siem": fields}))
     with pytest.raises(InputError, match=f"WARDWATCH_OUTPUTS__SIEM.*{cause}") as refusal:
-        configured("local")
+        configured()
     assert "private" not in str(refusal.value)

@@ -67,7 +67,7 @@ def build(runtime: Runtime) -> Service:
     stages, database, settings = Stages(runtime), runtime.database, runtime.settings
     models, warm = Models(runtime, stages), threading.Event()
     turns = Turns(remote="detector" not in runtime.names)
-    sensors, outputs = Sensors(runtime), configured(settings.site)
+    sensors, outputs = Sensors(runtime), configured()
     couriers = {name: Courier(database, name, output, runtime.stopping) for name, output in outputs.items()}
     apis = [
         _api(flows_pb2, Flows(runtime, stages, models, turns)),

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, Validati
 
 from wardwatch.incident import Severity
 from wardwatch.runtime.identity import NAME
-from wardwatch.runtime.settings import EnvironmentSettings
+from wardwatch.runtime.settings import EnvironmentSettings, Settings
 from wardwatch_models.errors import InputError
 
 ALL_SITES = "*"
@@ -90,9 +90,9 @@ class _Given(EnvironmentSettings):
     outputs: dict[Annotated[str, Field(pattern=NAME)], dict[str, Any]] = Field({}, max_length=MAX_OUTPUTS)
 
 
-def configured(site: str) -> dict[str, Output]:
-    """`site` is the one whose incidents an output gets unless it names another."""
-    found = {}
+def configured() -> dict[str, Output]:
+    """An output's site is the environment's unless it names another, so `up --demo` pages nobody."""
+    found, site = {}, Settings.load().site
     for name, fields in _Given.load().outputs.items():
         try:
             found[name] = Output.model_validate({"site": site} | fields)

@@ -1,6 +1,7 @@
 """Transactions on SQLite or PostgreSQL, and the schema's migrations."""
 
 import logging
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -50,6 +51,12 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     return engine
 
 
+def _is_local(url: sa.URL) -> bool:
+    hosts = [*url.normalized_query.get("host", ()), *url.normalized_query.get("hostaddr", ())]
+    named = hosts or [url.host or os.environ.get("PGHOST", "localhost")]
+    return all(host in ("localhost", "127.0.0.1", "::1") or host.startswith("/") for host in named)
+
+
 def _postgres_engine(url: sa.URL) -> sa.Engine:
     # A replica that vanishes in mid-transaction must not keep its locks, nor a server that vanishes its callers.
     defaults = {
@@ -58,6 +65,8 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
         "keepalives_idle": "10",
         "options": f"-c idle_in_transaction_session_timeout={_WAIT_SECONDS * 2}s",
     }
+    if not (_is_local(url) or "PGSSLMODE" in os.environ):  # libpq's own default checks no certificate.
+        defaults["sslmode"] = "verify-full"
     url = url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})
     return sa.create_engine(url, hide_parameters=True, pool_size=4, max_overflow=8, pool_pre_ping=True)
 
