@@ -45,3 +45,18 @@ def test_an_unusable_address_is_refused_without_quoting_it(url):
     with pytest.raises(InputError, match="must begin with") as refusal:
         Database(url)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("place", "mode"),
+    [
+        ("db.example/x", "verify-full"),
+        ("/x?host=db.example", "verify-full"),
+        ("db.example/x?sslmode=disable", "disable"),
+        ("127.0.0.1/x", None),
+        ("/x?host=/run/postgresql", None),
+    ],
+)
+def test_a_database_on_another_machine_is_verified_unless_the_address_says_otherwise(place, mode, monkeypatch):
+    monkeypatch.delenv("PGSSLMODE", raising=False)
+    assert Database(f"postgresql://me@{place}").engine.url.query.get("sslmode") == mode
