@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loadtest import traffic
 from tests.cluster.release import Release, Toolbox, is_ready
 
-SETTLE, MEASURE = 70, 120  # seconds; every stream has made a checkpoint by the end of the first
+SETTLE, MEASURE = 60, 60  # seconds; every stream has made a checkpoint by the end of the first
 SCENARIOS = {  # Locust's class, sensors, and devices behind each
     "idle": ("", 0, 0),
     "5,000 devices, 20 sensors": ("Ward", 20, 250),
@@ -47,7 +47,7 @@ def measure(release: Release, toolbox: Toolbox, name: str) -> None:
         release.apply(loadtest=load | {"site": f"sizing-{sensors}-{devices}"})
         release.until(lambda: any(map(is_ready, release.pods("loadtest"))))
         release.until(lambda: sum(toolbox.metric("ingest", "wardwatch_streams").values()) == sensors)
-    time.sleep(SETTLE)
+        time.sleep(SETTLE)
     before, samples = counts(), [readings(release)]
     while time.time() < before[-1] + MEASURE:
         time.sleep(10)

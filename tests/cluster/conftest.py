@@ -13,7 +13,7 @@ def pytest_configure(config):
 def pytest_runtest_makereport(item):
     report = yield
     if report.failed:
-        releases = (value for value in item.funcargs.values() if isinstance(value, Release))
+        releases = {value for value in item.funcargs.values() if isinstance(value, Release)}
         report.sections += [(release.namespace, release.report()) for release in releases]
     return report
 

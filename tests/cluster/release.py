@@ -100,7 +100,7 @@ class Release(ExitStack):
         warnings = self.kubectl("get", "events", "--field-selector=type=Warning", status=None).splitlines()[-20:]
         selector = "--selector=app.kubernetes.io/name=wardwatch"
         logs = self.kubectl(
-            "logs", selector, "--all-containers", "--prefix", "--ignore-errors", "--tail=8", status=None
+            "logs", selector, "--all-containers", "--prefix", "--ignore-errors", "--tail=4", status=None
         )
         return "\n".join([self.kubectl("get", "pods", status=None), *warnings, logs])
 

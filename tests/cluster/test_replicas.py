@@ -96,15 +96,18 @@ def test_a_visit_to_the_console_may_change_replica_at_every_request(release, too
     site = toolbox.site()
     site.send()
     incidents = site.incidents()
+    site.shell(f"wardwatch federate create waiting --site {site.name} --site absent --method elm")
     hosts = " ".join(pod["status"]["podIP"] for pod in release.pods("console"))
     [seen] = lines(site.shell(f"python /inside/browse.py {site.name} ward.pcap {hosts}"))
     assert {incident["id"] for incident in seen["incidents"]["incidents"]} == {incident["id"] for incident in incidents}
     assert len(seen["devices"]["devices"]) >= 12
     assert seen["ledger"]["checkpoint"]
+    assert [federation["name"] for federation in seen["federations"]["federations"]] == ["waiting"]
     assert seen["triaged"]["status"] == "acknowledged"
     assert (seen["upload"]["state"], seen["upload"]["found"]) == ("done", len(incidents))
 
 
+@pytest.mark.long
 def test_two_sites_finish_a_federation_on_two_aggregators(release):
     release.scale(2)
     training = Toolbox(release, "-train", "sites")

@@ -1,4 +1,4 @@
-from tests.cluster.release import CHARTS, SERVICES, Release, lines, run
+from tests.cluster.release import CHARTS, SERVICES, Release, run
 
 TWIN = """
 from wardwatch.traffic.model import TrafficModel
@@ -13,10 +13,10 @@ def contents(release):
 
 def test_a_backup_gives_a_new_installation_everything_and_its_members_carry_on(release, toolbox, tmp_path):
     site, folder = toolbox.site(), tmp_path / "backup"
-    site.shell("python - && wardwatch models push twin.bundle --promote", input=TWIN)
+    model = site.shell("python - && wardwatch models push twin.bundle --promote", input=TWIN).strip()
     site.send()
-    incidents, [bundle] = site.incidents(), lines(site.shell("wardwatch models list --format jsonl"))
-    assert {incident["model"] for incident in incidents} == {bundle["model"]}
+    incidents = site.incidents()
+    assert {incident["model"] for incident in incidents} == {model}
     run(CHARTS / "backup", release.namespace, "wardwatch", folder)
     assert folder.stat().st_mode & 0o077 == 0
     assert "exists already" in run(CHARTS / "backup", release.namespace, "wardwatch", folder, status=2).stderr
@@ -34,7 +34,7 @@ def test_a_backup_gives_a_new_installation_everything_and_its_members_carry_on(r
         assert site.incidents() == incidents
         site.send(seed=5)
         assert len(site.incidents()) > len(incidents)
-        assert {incident["model"] for incident in site.incidents()} == {bundle["model"]}
+        assert {incident["model"] for incident in site.incidents()} == {model}
         assert contents(fresh) != contents(release)
         assert site.shell(f"wardwatch ledger verify --checkpoint {(folder / 'checkpoint').read_text()}").startswith(
             "OK"
