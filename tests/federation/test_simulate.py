@@ -30,7 +30,7 @@ def test_the_command_reports_scores_use_and_estimates(wardwatch, tmp_path):
         assert result[f"local_{score}"] < result[score]
         assert result[score] > result[f"pooled_{score}"] - 0.02
     training = [each for each in result["history"] if each["purpose"] == "training"]
-    assert [list(each["left_out"]) for each in training] == [result["poisoned"]] * 3
+    assert {site for each in training for site in each["left_out"]} == set(result["poisoned"])
     assert all(each["network_bytes"] > 2 * 5 * 3000 * 4 and each["ledger_bytes"] > 1000 for each in training)
     assert result["energy_wh"] == pytest.approx(result["cpu_seconds"] / 100)
     assert result["cost"] == pytest.approx(result["energy_wh"] + result["ledger_bytes"] / 1000)

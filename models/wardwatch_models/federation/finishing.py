@@ -23,15 +23,15 @@ from wardwatch_models.training.boosting import plain_xgboost
 from wardwatch_models.training.examples import Progress, silent
 from wardwatch_models.training.pipeline import Training
 
-_FEWEST = 20  # rows from which the trees can learn a class
-_STAND_INS = 300  # rows for each class that has fewer
+_FEWEST = 10  # rows from which the trees can learn a class
+_STAND_INS = 100  # the fewest for a class that has not so many
 
 
 class _Finishing(Training):
     """Trees never predict a class that they have not seen, which would undo what the other sites taught the detector.
 
-    So for each class that the site lacks they get copies of its own rows, which differ only in that the detector seems
-    to name that class. From those they learn to take its word.
+    So for each class that the site lacks they get stand-in rows on which the detector seems to name that class. They
+    then see nothing but its probabilities, since any other column would tell a stand-in from a real attack.
     """
 
     stand_ins: Integers
@@ -41,6 +41,8 @@ class _Finishing(Training):
         sureness = np.random.default_rng(self.seed).uniform(0.5, 1, len(rows)).astype(np.float32)
         columns[rows, : len(self.classes)] *= 1 - sureness[:, None]
         columns[rows, named] += sureness
+        if len(rows):
+            columns[:, len(self.classes) :] = 0
         return columns, self.validation.copy()
 
 
@@ -68,12 +70,15 @@ def finish(
     terms, classes, prepared = shared.terms, shared.agreed["classes"], prepare(holding, shared)
     rows, held, rng = prepared.rows, prepared.validation, np.random.default_rng(terms.seed)
     lacking = np.flatnonzero(np.bincount(rows.raw.y[~held], minlength=len(classes)) < _FEWEST)
-    taken = np.append(np.arange(len(held)), rng.integers(len(held), size=len(lacking) * _STAND_INS))
+    wanted = (np.array(shared.agreed["shares"])[lacking] * len(held)).clip(_STAND_INS).astype(int)
+    taken = np.append(np.arange(len(held)), rng.integers(len(held), size=wanted.sum()))
     raw, stand_ins = rows.raw[taken], np.arange(len(held), len(taken))
-    raw.y[stand_ins] = lacking.repeat(_STAND_INS)
+    raw.y[stand_ins] = lacking.repeat(wanted)
 
     settings = replace(terms.settings, folds=1, detector_folds=1, validation=VALIDATION)
-    settings = replace(settings, detector_chance=1, column_share=1) if len(lacking) else settings
+    settings = (
+        replace(settings, detector_chance=1, column_share=1, tree_features=(), depth=1) if len(lacking) else settings
+    )
     arguments = rows.features, classes, classes[0], settings, terms.seed, rows.groups[taken], raw.weight
     training = _Finishing(terms.method, raw.x, raw.y, *arguments, progress, prepared.scaling)
     training.stand_ins, training.validation = stand_ins, held[taken]

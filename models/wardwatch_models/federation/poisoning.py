@@ -14,6 +14,7 @@ Attack = Literal["mix", "label-flip", "sign-flip", "scaled"]
 
 # Whether the labels are flipped, and the factor on the update.
 _ATTACKS = {"label-flip": (True, 1), "sign-flip": (False, -1), "scaled": (True, 10)}
+_BOAST = 10  # times its rows, which is what a poisoned site claims
 
 
 class _Mislabelled(Participant):
@@ -35,4 +36,4 @@ class Poisoner(Participant):
         flipped, factor = self._attacks[(self._turn + shared.trained) % len(self._attacks)]
         update = self._mislabelled.answer(shared) if flipped else super().answer(shared)
         parcel = Parcel.unpack(update.content)
-        return Update(replace(parcel, values=parcel.values * factor).pack(), update.samples)
+        return Update(replace(parcel, values=parcel.values * factor).pack(), update.samples * _BOAST)

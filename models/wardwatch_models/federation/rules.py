@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wardwatch_models.federation.parcel import Vector
 
 _ASSUMED_POISONED = 0.2  # the share of sites that the trimmed mean and Krum allow for
-_CLIPPED, _LONG = 1.5, 2.0  # times the median length of an update
+_CLIPPED, _LONG, _OUTSIZED = 1.5, 2.0, 7.0  # times the median length of an update
 _SLACK = 0.15  # by which a cosine may fall short of the median when all other sites agree
 _FADING = 0.1  # of suspicion, which is at most 1, in a round
 _TOLERATED = 0.15  # suspicion
@@ -80,7 +80,9 @@ def screened(ballot: Ballot) -> Combined:
     # The less the sites agree, as when training has settled, the more it takes to stand out.
     slack = _SLACK + (1 - usual + np.median(np.abs(cosines - usual))) / 2 + (1 - breadths) / 4
     opposition = (usual - cosines) * lengths.clip(max=_LONG) * breadths - slack
-    excess = np.log2((lengths * breadths).clip(_LONG) / _LONG)
+    # A site that has seen what no other has sends a long update too, but not one that turns back.
+    longest = np.where(cosines < min(usual, 0) - _SLACK, _LONG, _OUTSIZED)
+    excess = np.log2(np.maximum(lengths * breadths / longest, 1))
     suspicion = (ballot.suspicion + (opposition + excess).clip(-_FADING)).clip(0, 1)
 
     most = np.argsort(-suspicion, kind="stable")[: (len(updates) - 1) // 2]
