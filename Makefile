@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NFSTREAM := .venv-nfstream/bin/python
+FLOWER := .venv-flower/bin/python
+BENCHES := scan logs tables detection evasion learning services live blocking feedback week console ledger federation
 FABRIC_PROTOS := hyperledger-fabric-protos==0.3.7.dev349689853811
 COMPILED := $(shell grep -rlE '@(kernel|part|accessor)' services --include='*.py') services/wardwatch/traffic/records.py \
 	$(wildcard services/wardwatch/traffic/behaviour/*.py)
 
-.PHONY: install demo test test-slow test-fabric lint model reproduce proto loadtest bench bench-scan
+.PHONY: install demo test test-slow test-fabric test-cluster fuzz lint images model reproduce proto loadtest \
+	bench bench-scan bench-federation
 
 install: .venv/installed .venv/kernels-current
 
@@ -33,11 +36,20 @@ test-slow: install
 test-fabric: install
 	$(BIN)/python -m tests.ledger.network
 
+test-cluster: install
+	$(BIN)/pytest tests/cluster
+
+fuzz: install
+	$(BIN)/python -m tests.fuzz
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+images:
+	docker/build
 
 model: install
 	$(BIN)/python -m wardwatch.training
@@ -51,10 +63,14 @@ proto: install
 loadtest: install
 	$(BIN)/python -m loadtest
 
-bench: bench-scan bench-detection bench-logs bench-tables bench-learning bench-services bench-ledger
+bench:
+	$(MAKE) --keep-going $(addprefix bench-,$(BENCHES))
 
 bench-scan: install $(NFSTREAM)
 	$(BIN)/python -m bench.scan --peer $(NFSTREAM)
+
+bench-federation: install $(FLOWER)
+	$(BIN)/python -m bench.federation --peer $(FLOWER)
 
 bench-%: install
 	$(BIN)/python -m bench.$*
@@ -62,3 +78,7 @@ bench-%: install
 $(NFSTREAM):
 	$(PYTHON) -m venv .venv-nfstream
 	.venv-nfstream/bin/pip install --quiet nfstream==6.6.0
+
+$(FLOWER):
+	$(PYTHON) -m venv .venv-flower
+	.venv-flower/bin/pip install --quiet flwr==1.42.0
