@@ -138,6 +138,7 @@ def pages(admin: Visitor) -> dict[str, str]:
         "queue, a category that none has": "/incidents?status=all&category=anomaly",
         "queue, an assignee who has none": "/incidents?status=all&assignee=admin",
         "queue, a category and an assignee (none)": "/incidents?status=all&category=recon&assignee=admin",
+        "queue, open and unassigned": "/incidents?assignee=-",
         "queue, closed and unassigned (none)": "/incidents?status=closed&assignee=-",
         "search, a rare address": "/incidents?status=all&q=10.0.1.7",
         "search, the commonest address": "/incidents?q=10.0.0.0",

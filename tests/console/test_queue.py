@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import secrets
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -162,6 +163,15 @@ def test_in_a_long_history_a_person_is_not_named_for_a_sensors_change(site, monk
     events = site.analyst.api("GET", f"/incidents/{one}/timeline")
     told = [(event["by"], event["kind"]) for event in events]
     assert told == [("icu", "opened"), ("icu", "grew"), (site.analyst.name, "acknowledged")]
+
+
+def test_no_block_is_prepared_for_an_address_that_is_probably_forged(site):
+    crowd = [{"ip": f"203.0.113.{number}", "mac": "02:00:00:00:00:01"} for number in range(20)]
+    kinds = {}, {"category": "spoofing"}, {"category": "ddos", "sources": crowd, "source_count": 900}
+    pages = [site.analyst.get(f"/incidents/{site.report(**kind)}").text for kind in kinds]
+    filled = [re.findall(r'name="source" type="text" value="(.*?)"', page) for page in pages]
+    assert filled == [["10.0.0.66", "10.0.0.66"], ["", "02:00:00:00:00:66"], ["", ""]]  # to block, and to allow
+    assert "The next 15 of 900" in pages[2] and "02:00:00:00:00:01" in pages[2]
 
 
 def test_a_bad_change_names_its_field_and_changes_nothing(site):

@@ -116,6 +116,8 @@ def _conditions(wanted: Wanted) -> list[Any]:
 def _from_lanes(connection: sa.Connection, site: str, wanted: Wanted, after: Place | None, *more: Any) -> list[Place]:
     by_severity, lanes = wanted.sort == "severity", []
     chosen = sa.select(*_KEY).where(*_span(incidents, site, wanted), *_conditions(wanted), *more)
+    if wanted.assignee == NOBODY:  # PostgreSQL does not see that IS NULL leaves the rest of an index in order.
+        chosen = chosen.order_by(incidents.c.assignee.desc())
     chosen = chosen.order_by(incidents.c.first_seen.desc(), incidents.c.id.desc()).limit(wanted.page_size + 1)
     for severity in range(wanted.min_severity.rank, after.severity + 1 if after and by_severity else len(Severity)):
         start = None if by_severity and after and severity < after.severity else after

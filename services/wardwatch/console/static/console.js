@@ -32,6 +32,7 @@ function isInUse(region) {
 function redraw(region, fresh, isOwn) {
   const known = new Set($$("[data-row]", region).map((row) => row.dataset.row));
   const ticked = new Set($$("[data-tick]:checked", region).map((box) => box.value));
+  const unfolded = $$("details[open]", region).map((one) => one.id);
   const focus = region.contains(document.activeElement) ? document.activeElement : null;
   const row = focus?.closest("[data-row]");
   const place = $$("[data-row]", region).indexOf(row);
@@ -39,6 +40,7 @@ function redraw(region, fresh, isOwn) {
   region.replaceChildren(...fresh.childNodes);
   const rows = $$("[data-row]", region);
   for (const box of $$("[data-tick]", region)) box.checked = ticked.has(box.value);
+  for (const one of $$("details", region)) one.open = unfolded.includes(one.id);
   for (const added of rows.filter((one) => !known.has(one.dataset.row))) added.classList.add("fresh");
   // Only the analyst's own change moves the keys on to the next row. After anyone else's, they would hit the wrong one.
   const successor = rows.find((one) => one.dataset.row === row?.dataset.row) ?? (isOwn && rows[Math.min(place, rows.length - 1)]);
