@@ -26,6 +26,7 @@ from wardwatch_models.federation.terms import Terms
 from wardwatch_models.records.dataset import Dataset
 from wardwatch_models.schema import Floats, Integers
 from wardwatch_models.training.examples import Examples, Progress, silent
+from wardwatch_models.training.scaling import Scaling
 
 FEWEST_ROWS, _MOST_ROWS = 400, 40_000
 _PROBED = 2000  # rows of each kind
@@ -140,7 +141,7 @@ def _on_model(model: Model, members: Examples, outsiders: Examples, rng: np.rand
 def _controls(
     weights: Weights,
     start: Vector,
-    scaling: Any,
+    scaling: Scaling,
     terms: Terms,
     members: Examples,
     outsiders: Examples,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from wardwatch_models.detectors import create
 from wardwatch_models.detectors.descent import seeded
@@ -82,7 +83,10 @@ class Participant:
 
     def _summary(self, shared: Shared) -> Summary:
         if shared.purpose == "columns":
-            return self.holding.columns()
+            try:
+                return self.holding.columns()
+            except ValidationError:
+                raise InputError("a column or a label has a name of more than 500 characters") from None
         x = self.holding.rows(shared.agreed).raw.x
         if shared.purpose == "context":
             context = Context.fit(x[:, -1])

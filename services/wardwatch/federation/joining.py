@@ -54,11 +54,10 @@ def join(client: Client, federation: str, wishes: Wishes, progress: Progress, sa
     say(f"joining {federation} as {name}, under the terms {about.terms_json}")
     holding, techniques, extras = _holding(terms, wishes, zlib.crc32(name.encode()), progress, say)
 
-    kept = key_file(name).with_name(f"{federation}-{about.federation.created_at.seconds}.journal")
+    kept = key_file(name).with_name(f"{federation}.journal")
     with _alone(kept):
-        site = Site(
-            aggregator, federation, name, own_key(key_file(name)), terms, Participant(holding), Journal(kept), say
-        )
+        journal = Journal(kept if terms.epsilon else None)
+        site = Site(aggregator, federation, name, own_key(key_file(name)), terms, Participant(holding), journal, say)
         try:
             shared = site.run(client.renew_if_due)
         except PreconditionError as error:
@@ -67,22 +66,27 @@ def join(client: Client, federation: str, wishes: Wishes, progress: Progress, sa
     model = digest_of(shared.pack())
     bundle = finish(holding, shared, {"name": federation, "model": model}, techniques, progress).attach(extras)
     trial = try_out(holding, shared, bundle, current)
-    if trial.adopt:
-        if current and current.id != bundle.id and wishes.out.exists():
-            Bundle.load(wishes.out).save(wishes.out.with_name(f"{wishes.out.name}.previous"))
-        bundle.save(wishes.out)
+    file = wishes.out if trial.adopt else _beside(wishes.out, "declined")
+    if trial.adopt and file.exists() and (earlier := Bundle.load(file)).id != bundle.id:
+        earlier.save(_beside(file, "previous"))
+    bundle.save(file)
     if trial.adopt and wishes.promote:
         patiently(lambda: client.promote(client.push_bundle(bundle.content).model), say)
     return {
         "federation": federation,
         "shared_model": model,
         "bundle": bundle.id,
+        "file": str(file),
         "validation_rows": trial.rows,
         "macro_f1": trial.new if trial.rows else None,
         "current_macro_f1": trial.current,
         "adopted": trial.adopt,
         "promoted": trial.adopt and wishes.promote,
     }
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f"{path.name}.{suffix}")
 
 
 def _current(client: Client, terms: Terms, wishes: Wishes, say: Say) -> Bundle | None:

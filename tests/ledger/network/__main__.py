@@ -13,4 +13,4 @@ if problem := missing():
 print("Fabric", run("peer", "version").stdout.split()[2], flush=True)
 os.environ["TEST_FABRIC"] = "1"
 signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the network is stopped then too.
-sys.exit(pytest.main(sys.argv[1:] or ["tests/chaincode", "tests/ledger"]))
+sys.exit(pytest.main(sys.argv[1:] or ["tests/chaincode", "tests/ledger", "tests/federation/test_processes.py"]))

@@ -119,10 +119,8 @@ def join(
         result = joining.join(client, name, wishes, progress, _say)
     if result["current_macro_f1"] is not None:
         _say(f"validation macro-F1: {result['macro_f1']:.4f}, against {result['current_macro_f1']:.4f}")
-    done = f"wrote {out} ({result['bundle']})" + (", which now serves" if result["promoted"] else "")
-    typer.echo(
-        json.dumps(result) if as_json else done if result["adopted"] else "kept the current model, which is better"
-    )
+    fate = "now serves" if result["promoted"] else "is adopted" if result["adopted"] else "is worse, and not adopted"
+    typer.echo(json.dumps(result) if as_json else f"{result['file']} ({result['bundle']}) {fate}")
 
 
 @federate.command()
