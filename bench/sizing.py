@@ -1,6 +1,10 @@
-"""CPU and memory of each container under the chart's Locust job, on the cluster that KUBECONFIG names."""
+"""CPU and memory of each container under the chart's Locust job, on the cluster that KUBECONFIG names.
+
+Arguments choose scenarios by name.
+"""
 
 import json
+import sys
 import time
 from datetime import datetime
 from typing import NamedTuple
@@ -11,9 +15,9 @@ from tests.cluster.release import Release, Toolbox, is_ready
 SETTLE, MEASURE = 60, 60  # seconds; every stream has made a checkpoint by the end of the first
 SCENARIOS = {  # Locust's class, sensors, and devices behind each
     "idle": ("", 0, 0),
-    "5,000 devices, 20 sensors": ("Ward", 20, 250),
-    "50,000 devices, 20 sensors": ("Ward", 20, 2500),
-    "attacks, as fast as taken": ("Bulk", 2, 3000),
+    "5000": ("Ward", 20, 250),
+    "50000": ("Ward", 20, 2500),
+    "attacks": ("Bulk", 2, 3000),
 }
 
 
@@ -75,7 +79,7 @@ def main() -> None:
     with Release() as release:
         release.apply()
         toolbox = Toolbox(release)
-        for name in SCENARIOS:
+        for name in sys.argv[1:] or SCENARIOS:
             measure(release, toolbox, name)
 
 
