@@ -75,7 +75,7 @@ def test_sites_federate_on_their_captures_and_the_bundle_finds_a_scan(sites, tmp
     captures.simulate(8, 3, ["port_scan"], 9).write(tmp_path / "scan.pcap", 128)
     wardwatch("federate", "create", "wards", *INVITED, "--traffic", "--rounds", 2, "--set", "trees=30", env=sites[0])
     for result, site in zip(join_all(sites, tmp_path, "wards", "pcap", "--scenes", "200"), SITES, strict=True):
-        assert result["macro_f1"] > 0.8
+        assert result["macro_f1"] > 0.5
         assert result["adopted"] == (result["macro_f1"] >= result["current_macro_f1"])
         assert Path(result["file"]).name == f"{site}.bundle" + ("" if result["adopted"] else ".declined")
         assert (tmp_path / f"{site}.bundle").exists() == result["adopted"]

@@ -99,7 +99,7 @@ def join(
     group: Group = None,
     keep: Keep = None,
     drop: Drop = None,
-    scenes: Scenes = 1000,
+    scenes: Scenes = 3000,
     epsilon: Annotated[
         float | None, typer.Option(min=0.01, help="Join only under this budget or a stricter one.")
     ] = None,
