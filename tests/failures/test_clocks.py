@@ -9,13 +9,14 @@ from tests.outside.attacks import port_scan
 from tests.outside.installation import Embedded, environment
 from tests.outside.traffic import cut, scanned, ward
 from tests.outside.waiting import until
+from wardwatch.client import Client, enrol
 from wardwatch.client.spool import Spool
 from wardwatch.client.uplink import Uplink
 from wardwatch.ingest import upkeep
 from wardwatch.runtime import retention
 from wardwatch.runtime.certificates import Authority
 from wardwatch.runtime.errors import OutOfDateError
-from wardwatch.runtime.tables import now
+from wardwatch.runtime.tables import members, now
 
 
 @pytest.fixture(scope="module")
@@ -44,17 +45,24 @@ def test_a_clock_that_is_behind_the_certificate_is_named(services, monkeypatch):
         services.client().send_flows("ward", [ward()])
 
 
-def test_a_live_sensor_spools_through_an_expired_certificate(services, tmp_path, caplog):
-    client, batches = services.client(), cut(ward(), 4)
-    reissue(services, client.credentials, seconds=3)
-    with closing(Spool(tmp_path / "spool.db")) as spool, Uplink(client, "ward", spool, ordered=True) as uplink:
+def test_a_live_sensor_spools_through_an_expired_certificate_until_it_is_enrolled_again(services, tmp_path, caplog):
+    admin, batches = services.client(), cut(ward(), 4)
+    credentials = enrol(admin.create_token("icu", "sensor"), tmp_path, address=services.address)
+    reissue(services, credentials, seconds=3)
+    with (
+        Client(credentials, services.address) as sensor,
+        closing(Spool(tmp_path / "spool.db")) as spool,
+        Uplink(sensor, "ward", spool, ordered=True) as uplink,
+    ):
         uplink.send(batches[0])
         until(lambda: "has expired" in causes(caplog))
         for flows in batches[1:]:
             uplink.send(flows, last=flows is batches[-1])
-        reissue(services, client.credentials, days=1)
+        with services.host.runtime.database.write() as connection:
+            connection.execute(members.update().filter_by(site=admin.site).values(expires_at=now()))
+        enrol(admin.create_token("icu", "sensor"), tmp_path, address=services.address)
         assert uplink.drain(120)
-    assert list(client.incidents()) == scanned(client.site)
+    assert list(admin.incidents()) == scanned(admin.site)
 
 
 def test_a_sensor_says_when_its_clock_differs_from_the_services(services, caplog, monkeypatch):
