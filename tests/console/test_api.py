@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.console.consoles import ON_BOTH_DATABASES
 from tests.outside.attacks import guessing
 
-pytestmark = ON_BOTH_DATABASES
+pytestmark = pytest.mark.parametrize("console", ["postgresql"], indirect=True)  # It refuses more than SQLite does.
 JSON = {"Content-Type": "application/json"}
 
 

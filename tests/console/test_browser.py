@@ -70,6 +70,7 @@ def test_a_newcomer_gets_from_the_first_password_to_an_empty_queue(console, page
     expect(page.locator("h1")).to_have_text("Sign in")
 
 
+@pytest.mark.slow
 def test_every_page_of_an_empty_site_says_what_to_do(site, page):
     for name in "incidents devices network uploads blocks allowlist sensors models federations ledger account".split():  # noqa: SIM905
         enter(page, site.admin, f"/{name}")
@@ -183,6 +184,7 @@ def test_a_source_is_allowed_from_its_incident_and_removed_again(site, page):
     expect(page.locator(".empty")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_files_go_in_and_out(site, page, tmp_path):
     (tmp_path / "register.csv").write_text("ip,name,serial\n10.0.0.7,Pump,1\n")
     (tmp_path / "conn.log").write_text(HEADER + probes(range(1, 400)))
@@ -206,6 +208,7 @@ def test_files_go_in_and_out(site, page, tmp_path):
     expect(page.locator("#result")).to_contain_text("Reconnaissance · from an uploaded file", timeout=300_000)
 
 
+@pytest.mark.slow
 def test_an_admin_makes_a_login_and_a_token_and_promotes_a_model(console, site, page):
     enter(page, site.admin, "/users")
     press(page, "Add a login…")
@@ -231,6 +234,7 @@ def test_an_admin_makes_a_login_and_a_token_and_promotes_a_model(console, site, 
         ]
 
 
+@pytest.mark.slow
 def test_a_viewer_is_offered_nothing_that_would_be_refused(site, page):
     site.sensor.send_flows("ward", [guessing()])
     block = site.viewer.api("GET", "/blocks")["blocks"][0]
@@ -240,6 +244,7 @@ def test_a_viewer_is_offered_nothing_that_would_be_refused(site, page):
         assert page.locator("[data-api], [href^='/users']").count() == 0, path
 
 
+@pytest.mark.slow
 def test_the_site_is_switched_and_a_page_says_when_it_is_stale_or_signed_out(console, site, page):
     site.report(summary="Of the second site")
     person = console.stranger()

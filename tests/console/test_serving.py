@@ -94,6 +94,7 @@ def test_with_the_other_services_away_incidents_can_still_be_worked(console, sit
         assert (reply.status_code, "Not available just now" in reply.text) == (503, True)
 
 
+@pytest.mark.slow
 def test_without_the_database_nobody_is_let_in_and_it_recovers(tmp_path, postgres):
     with Console(tmp_path, postgres.new_database(), names=["console"]) as console:
         viewer = console.person({"north": "viewer"})

@@ -46,6 +46,7 @@ def test_an_upload_gives_the_incidents_of_scan_once_and_blocks_nothing(site):
     assert len(site.viewer.api("GET", "/incidents")["incidents"]) == 2 * len(incidents)
 
 
+@pytest.mark.slow
 def test_the_sites_allowlist_applies(site):
     [scan] = (one for one in scanned(site.name) if one.category == "recon")
     site.analyst.api("POST", "/allowlist", {"source": scan.sources[0].ip, "reason": "=Ours", "categories": ["recon"]})

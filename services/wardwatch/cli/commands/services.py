@@ -61,14 +61,16 @@ def up(
 @app.command()
 def serve(service: Annotated[str, typer.Argument(help="ingest, detector, ...")], listen: Listen = None) -> None:
     """Run one service, as a cluster does."""
-    from wardwatch.runtime.host import run
+    from wardwatch.runtime.host import Host, run
     from wardwatch.runtime.service import installed
     from wardwatch.runtime.settings import Settings
 
     if service not in installed():
         raise InputError(f"there is no service {service}; choose from {', '.join(sorted(installed()))}")
-    run(
-        Settings.load(listen=listen),
-        [service],
-        lambda host: typer.echo(f"{service} is ready at {host.runtime.address}"),
-    )
+
+    def announce(host: Host) -> None:
+        typer.echo(f"{service} is ready at {host.runtime.address}")
+        if service == "console":
+            _introduce(cast("Console", host.runtime.services[service]))
+
+    run(Settings.load(listen=listen), [service], announce)

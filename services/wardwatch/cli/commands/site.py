@@ -15,6 +15,7 @@ devices = typer.Typer()
 models = typer.Typer(no_args_is_help=True)
 app.add_typer(devices, name="devices")
 app.add_typer(models, name="models", help="Push, list, promote and roll back the site's bundles.")
+_DEVICE_COLUMNS = ("ip", "name", "mac", "vendor", "protocols", "last_seen", "learning", "protected", "criticality")
 
 
 @app.command()
@@ -38,7 +39,7 @@ def list_devices(context: typer.Context, format: FormatOption = Format.TEXT) -> 
     """List the devices that sensors have seen on the site's own networks."""
     if context.invoked_subcommand is None:
         with connect("reader") as client:
-            show(client.devices(), format, "No devices yet.")
+            show(client.devices(), format, "No devices yet.", _DEVICE_COLUMNS)
 
 
 @devices.command()
