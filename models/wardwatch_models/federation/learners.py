@@ -29,7 +29,8 @@ _WARM_UP = 10  # steps in each round
 _MOST_STEPS, _POOLED_SITES = 1500, 5  # over all rounds; a site works as though it had the rows of so many
 _NETWORK_BOOST, _ELM_BOOST = 10, 100  # the most by which a class is weighed up
 _ENOUGH = 30  # rows of a class
-_PROXIMITY, _FEW_ROWS = 3e-3, 6000  # sites with fewer rows are held nearer in proportion
+_PROXIMITY = 3e-3
+_FEW_ROWS, _NEAREST = 6000, 20  # sites with fewer rows are held nearer in proportion, up to so many times
 _CHUNK = 4096
 
 
@@ -73,7 +74,7 @@ def _rebalanced(rows: Examples, shared: Shared, boost: float) -> tuple[Examples,
     wanted, own = mixture(shared), np.bincount(rows.y, rows.weight, rows.classes) / rows.weight.sum()
     factors = np.minimum(wanted / np.maximum(own, 1e-12), boost * np.maximum(wanted / shared.agreed["shares"], 1))
     # A handful of rows must not stand for a whole class, unless an ordinary site would have no more.
-    enough = np.minimum(_ENOUGH, np.array(shared.agreed["shares"]) * shared.agreed["rows"])
+    enough = np.minimum(_ENOUGH, np.array(shared.agreed["shares"]) * max(shared.agreed["rows"], 1))
     factors = np.minimum(
         factors, wanted / np.maximum(own, 1e-12) * np.bincount(rows.y, minlength=rows.classes) / enough
     )
@@ -128,7 +129,7 @@ class Proximal:
         self._model, self._rows = model, replace(balanced, weight=balanced.weight / rows.weight.sum())
         self._lacking = torch.tensor((1 - covered).round(6), dtype=torch.float32)
         gram, cross = map(torch.from_numpy, model.moments(self._rows))
-        self._proximity = _PROXIMITY * max(1, _FEW_ROWS / shared.agreed["rows"])
+        self._proximity = _PROXIMITY * min(max(_FEW_ROWS / max(shared.agreed["rows"], 1), 1), _NEAREST)
         # Under the whole penalty, a narrow site would do little but shrink the weights that the others need.
         gram.diagonal().add_(model.settings.ridge * breadth(rows, shared) + self._proximity)
         with seeded(0):
