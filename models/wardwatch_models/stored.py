@@ -1,7 +1,7 @@
 """Reading stored JSON as the types that the code relies on."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -18,7 +18,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 def as_type(kind: type[T], stored: object, name: str) -> T:
     try:
-        return _adapter(kind).validate_python([stored])[0]
+        return _adapter(cast(Any, kind)).validate_python([stored])[0]
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, (name, *first["loc"][1:])))

@@ -57,7 +57,7 @@ def line_blocks(stream: IO[bytes]) -> Iterator[bytes]:
 def count_bytes(block: bytes, character: str) -> int:
     """Several times faster than `bytes.count`."""
     codes, wanted = np.frombuffer(block, np.uint8), ord(character)
-    return sum(np.count_nonzero(codes[at : at + _CACHED] == wanted) for at in range(0, len(codes), _CACHED))
+    return sum(int(np.count_nonzero(codes[at : at + _CACHED] == wanted)) for at in range(0, len(codes), _CACHED))
 
 
 def bounded(block: bytes, width: int) -> Iterator[bytes]:
