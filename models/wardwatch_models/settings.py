@@ -6,6 +6,9 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from wardwatch_models.errors import InputError
 
+Method = Literal["ae-lstm", "efl-lstm", "mcerf", "elm"]
+METHODS: tuple[str, ...] = get_args(Method)
+ALERTING = 0.9  # the likelihood from which a row raises an alarm, and an incident is more than `low`
 MAX_LEAVES = 256  # a leaf is numbered by one byte when trees are scored
 _RANGES = {
     "select detector_chance column_share row_share tree_rate": (0.001, 1),
@@ -107,7 +110,6 @@ _DEFAULTS = {
     "mcerf": Settings(units=16, epochs=8),
     "elm": Settings(units=1000, spread=3.0, ridge=1e-3, balance=0.25),
 }
-METHODS = tuple(_DEFAULTS)
 
 
 def parse_changes(assignments: Sequence[str]) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import Literal
 from wardwatch.incident import Severity
 from wardwatch.traffic.behaviour.exchange import Trait
 
-ALERTING = 0.9  # the likelihood from which an incident is more than `low`
 BENIGN, ANOMALY = "benign", "anomaly"
 Side = Literal["src", "dst"]
 

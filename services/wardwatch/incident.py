@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+DEFAULT_SITE = "local"
 LISTED = 20  # Sources, targets and ports that an incident lists; its counts cover them all.
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from wardwatch.categories import CLASSES
-from wardwatch.incident import Incident
+from wardwatch.incident import DEFAULT_SITE, Incident
 from wardwatch.knowledge.explanation import explain
 from wardwatch.likelihood.allowlist import NOTHING, Allowlist
 from wardwatch.likelihood.cases import Case, expire, fold
@@ -13,8 +13,6 @@ from wardwatch.traffic.model import TrafficModel
 from wardwatch.traffic.records import FLOW, WINDOW, Records
 from wardwatch.traffic.watcher import MAX_BATCH, Watcher
 from wardwatch_models.parallel import one_ahead
-
-DEFAULT_SITE = "local"
 
 
 def _steps(batches: Iterable[Records]) -> Iterator[tuple[Records, bool]]:

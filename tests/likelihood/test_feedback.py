@@ -9,12 +9,13 @@ from tests.outside.traffic import Call, cut, scanned, ward
 from tests.scanning.test_adapt import habit
 from tests.traffic.packets import EPOCH, flows_of
 from wardwatch import feedback
-from wardwatch.categories import ALERTING, CLASSES
+from wardwatch.categories import CLASSES
 from wardwatch.traffic.model import TrafficModel
 from wardwatch.training.adaptation import survey
 from wardwatch.training.verdicts import read_verdicts
 from wardwatch.v1 import incidents_pb2, verdicts_pb2
 from wardwatch_models.errors import InputError
+from wardwatch_models.settings import ALERTING
 
 
 def close(client, incident, verdict):

@@ -17,10 +17,10 @@ from wardwatch_models.records.encoding import fingerprints
 from wardwatch_models.records.predicting import Predictor
 from wardwatch_models.schema import Floats, Integers
 from wardwatch_models.scoring import ANOMALY, PROBABILITIES
+from wardwatch_models.settings import ALERTING
 from wardwatch_models.trees import Trees
 
 BASELINE = "baseline.json"
-ALARM = 0.9
 _PERTURBED = 2000  # rows
 
 
@@ -93,7 +93,7 @@ class Scores:
             figures["auc"] = curves[name][0] if name in curves else None
         areas = [area for area, _ in curves.values() if area is not None]
         attack_area, attack_curve = roc(attack, likelihood)
-        alarm, unusual = likelihood >= ALARM, found["anomaly"] > self._rare_anomaly
+        alarm, unusual = likelihood >= ALERTING, found["anomaly"] > self._rare_anomaly
         rivals = {
             "Majority class": np.full(len(y), self._majority),
             "Plain XGBoost": found["baseline"],
@@ -113,7 +113,7 @@ class Scores:
             "auc": float(np.mean(areas)) if areas else None,
             "attack": attack_summary(attack, predicted != benign) | {"auc": attack_area},
             "alarms": {
-                "threshold": ALARM,
+                "threshold": ALERTING,
                 "false_alarms": int(alarm[~attack].sum()),
                 "benign_rows": int((~attack).sum()),
                 "false_alarm_rate": share(alarm[~attack]),

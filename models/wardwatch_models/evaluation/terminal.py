@@ -8,13 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from wardwatch_models.text import printable
+
 _WEIGHTS = 8
 _MATRIX = 12  # classes; a wider confusion matrix is left to the JSON and HTML reports
-
-
-def printable(text: str) -> str:
-    """Labels and column names come from files, and must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def show(result: dict[str, Any]) -> None:

@@ -7,9 +7,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wardwatch_models.errors import InputError
-from wardwatch_models.settings import Settings, parse_changes
+from wardwatch_models.settings import Method, Settings, parse_changes
 
-Method = Literal["ae-lstm", "efl-lstm", "mcerf", "elm"]
 Rule = Literal["screened", "fedavg", "median", "trimmed-mean", "krum"]
 Refinement = Literal["none", "mixing", "weights"]
 

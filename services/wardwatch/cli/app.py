@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from wardwatch.cli import commands
+from wardwatch.cli.progress import say
 from wardwatch_models.errors import InputError
 
 BAD_INPUT = 2
@@ -48,7 +49,7 @@ def build() -> typer.Typer:
 
 
 def _refuse(cause: str) -> NoReturn:
-    print("wardwatch:", " ".join(cause.split()), file=sys.stderr)
+    say(f"wardwatch: {' '.join(cause.split())}")
     sys.exit(BAD_INPUT)
 
 

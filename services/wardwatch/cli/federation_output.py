@@ -7,7 +7,7 @@ from typing import Any
 import typer
 
 from wardwatch.cli.listing import Format, print_aligned, show
-from wardwatch_models.evaluation.terminal import printable
+from wardwatch_models.text import printable
 
 _NAMED = 3  # sites left out of a round; more are counted by reason
 _BAR = 20  # characters for a macro-F1 of 1

@@ -6,10 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wardwatch_models.text import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _LONG_READ = 16 << 20  # bytes
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def _bars() -> "Progress":

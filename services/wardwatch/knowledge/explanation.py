@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from wardwatch.categories import ALERTING, ANOMALY
+from wardwatch.categories import ANOMALY
 from wardwatch.incident import LISTED, Incident, Party, Severity
 from wardwatch.knowledge.evidence import evidence_for
 from wardwatch.likelihood import parties
@@ -15,6 +15,7 @@ from wardwatch.likelihood.cases import Case
 from wardwatch.traffic.addresses import ip_text, mac_text
 from wardwatch.traffic.records import ARP, ICMP, ICMPV6, SECOND, TCP, UDP, Records
 from wardwatch_models import Bundle
+from wardwatch_models.settings import ALERTING
 
 _BYSTANDER = 0.02  # of the leading party's packets: below it, a party merely happened to be there
 _EPOCH = datetime.fromtimestamp(0, UTC)

@@ -7,6 +7,7 @@ from platformdirs import user_data_path
 from pydantic import Field, IPvAnyNetwork, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from wardwatch.incident import DEFAULT_SITE
 from wardwatch.runtime.identity import NAME
 from wardwatch_models.errors import InputError
 
@@ -44,7 +45,7 @@ class EnvironmentSettings(BaseSettings):
 
 class Settings(EnvironmentSettings):
     home: Path = Field(default_factory=lambda: user_data_path("wardwatch"))
-    site: str = Field("local", pattern=NAME)
+    site: str = Field(DEFAULT_SITE, pattern=NAME)
     database_url: SecretStr | None = None
 
     listen: str | None = Field(None, pattern=r"^.+:\d{1,5}$")

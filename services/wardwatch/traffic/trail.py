@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from wardwatch.categories import ALERTING, CLASSES, FAMILIES, Family
+from wardwatch.categories import CLASSES, FAMILIES, Family
 from wardwatch.traffic.behaviour.exchange import CONTACT
 from wardwatch.traffic.behaviour.features import SUM_PLACES, WIDTH
 from wardwatch.traffic.behaviour.tracker import Candidates
 from wardwatch.traffic.meter import MAX_WINDOW_FLOWS
 from wardwatch.traffic.records import Records, join
+from wardwatch_models.settings import ALERTING
 
 FLAGGED = 0.5  # the likelihood from which a row is part of an incident
 MAX_AGE = 4 * MAX_WINDOW_FLOWS  # flows after which a contact can no longer be claimed

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from wardwatch.categories import ALERTING
 from wardwatch.incident import Incident
 from wardwatch.scanning import scan
 from wardwatch.traffic.addresses import ip_halves
@@ -19,6 +18,7 @@ from wardwatch.training.recipe import Progress, train
 from wardwatch.training.verdicts import Verdict, is_attacked
 from wardwatch_models import Bundle
 from wardwatch_models.errors import InputError
+from wardwatch_models.settings import ALERTING
 
 _BATCH = 1 << 13  # flows, of which every row is held at once
 _DOUBT = 0.1  # the likelihood from which an ordinary row is worth learning by heart

@@ -1,7 +1,6 @@
 """Federated learning: creating, joining and watching federations, and simulating and auditing one."""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,7 +9,8 @@ import typer
 from wardwatch.cli.commands.tables import Files, Json, Label, Report
 from wardwatch.cli.listing import Format, FormatOption, connect
 from wardwatch.cli.outputs import check_outputs
-from wardwatch.cli.progress import stages
+from wardwatch.cli.progress import say, stages
+from wardwatch_models import settings
 from wardwatch_models.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ federate = typer.Typer(no_args_is_help=True)
 app.add_typer(federate, name="federate", help="Train one detector with other hospitals, without sharing rows.")
 
 Name = Annotated[str, typer.Argument(help="The federation.", show_default=False)]
-Method = Annotated[Literal["ae-lstm", "efl-lstm", "mcerf", "elm"], typer.Option(help="The detector.")]
+Method = Annotated[settings.Method, typer.Option(help="The detector.")]
 Sites = Annotated[int, typer.Option(min=2, help="How many sites the rows are dealt to.")]
 Rounds = Annotated[int, typer.Option(min=1, help="Rounds of training.")]
 Rule = Annotated[
@@ -116,9 +116,9 @@ def join(
 
     wishes = joining.Wishes(files, out, label, _choices(context.params), scenes, current, promote, epsilon)
     with connect("admin" if promote else "site") as client, stages() as progress:
-        result = joining.join(client, name, wishes, progress, _say)
+        result = joining.join(client, name, wishes, progress, say)
     if result["current_macro_f1"] is not None:
-        _say(f"validation macro-F1: {result['macro_f1']:.4f}, against {result['current_macro_f1']:.4f}")
+        say(f"validation macro-F1: {result['macro_f1']:.4f}, against {result['current_macro_f1']:.4f}")
     fate = "now serves" if result["promoted"] else "is adopted" if result["adopted"] else "is worse, and not adopted"
     typer.echo(json.dumps(result) if as_json else f"{result['file']} ({result['bundle']}) {fate}")
 
@@ -215,14 +215,14 @@ def simulate(
     from wardwatch_models.tables.writing import replacing
 
     prices = simulation.Prices(watts, price_kwh, price_cpu_hour, price_network_gb, price_ledger_gb)
-    dataset = load(files, label, choices, _say)
+    dataset = load(files, label, choices, say)
     terms = terms.model_copy(update={"ordered": dataset.ordered})
     with stages() as progress:
         result = simulation.simulate(dataset, terms, Cast(split, poisoned, attack), prices, progress)
     if report:
         with replacing(report) as draft:
             draft.write_text(render_federation(result), "utf-8")
-        _say(f"wrote {report}")
+        say(f"wrote {report}")
     if as_json:
         typer.echo(json.dumps(result))
     else:
@@ -254,7 +254,7 @@ def audit(
     from wardwatch_models.federation import audit as auditing
     from wardwatch_models.records.training import load
 
-    dataset = load(files, label, choices, _say)
+    dataset = load(files, label, choices, say)
     with stages() as progress:
         result = auditing.audit(dataset, terms.model_copy(update={"ordered": dataset.ordered}), progress)
     if as_json:
@@ -290,11 +290,5 @@ def _public_set(terms: "Terms", files: list[Path], label: str | None, choices: "
 
     with stages() as progress:
         if terms.traffic:
-            return public_set(gather_rows((), 500, terms.seed, progress, _say)[0], terms)
-        return public_set(Records.read(files, label, choices, terms.seed, _say), terms)
-
-
-def _say(message: str) -> None:
-    from wardwatch_models.evaluation.terminal import printable
-
-    print(printable(message), file=sys.stderr)
+            return public_set(gather_rows((), 500, terms.seed, progress, say)[0], terms)
+        return public_set(Records.read(files, label, choices, terms.seed, say), terms)

@@ -1,7 +1,6 @@
 """Commands for labelled tables and ECG records."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,7 +8,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from wardwatch.cli.outputs import check_outputs
-from wardwatch.cli.progress import stages
+from wardwatch.cli.progress import say, stages
+from wardwatch_models import settings
 from wardwatch_models.errors import InputError
 
 app = typer.Typer()
@@ -26,7 +26,7 @@ def train(
     files: Files,
     out: Annotated[Path, typer.Option(help="Where to write the bundle.")],
     label: Label = None,
-    method: Annotated[Literal["ae-lstm", "efl-lstm", "mcerf", "elm"], typer.Option(help="The detector.")] = "ae-lstm",
+    method: Annotated[settings.Method, typer.Option(help="The detector.")] = "ae-lstm",
     ordered: Annotated[bool, typer.Option("--ordered", help="Rows are in time order: use context.")] = False,
     benign: Annotated[str | None, typer.Option(help="The label of ordinary rows, if it is not recognised.")] = None,
     protocol: Annotated[
@@ -63,13 +63,13 @@ def train(
     choices = Choices(benign, ordered, protocol, group, keep or (), drop or (), leave_out or ())
     plan = training.Plan(method, seed, test_share, True, max_rows, tune_seconds if tune else 0, optimiser, changes)
     with stages() as progress:
-        bundle = training.train(files, label, choices, plan, progress, _say)
+        bundle = training.train(files, label, choices, plan, progress, say)
     bundle.save(out)
-    _say(f"wrote {out} ({bundle.id})")
+    say(f"wrote {out} ({bundle.id})")
     if "test" in bundle.metrics:
         _present(bundle.metrics["test"], as_json, report, said=bundle.metadata["records"]["warnings"])
     elif as_json or report:
-        _say("there is no report, because no rows were tested on")
+        say("there is no report, because no rows were tested on")
 
 
 @app.command()
@@ -85,8 +85,8 @@ def predict(
     notes: list[str] = []
     rows = write_table(predictions(Bundle.load(model), files, notes), out)
     for note in notes:
-        _say(note)
-    _say(f"wrote {rows:,} predictions to {out}")
+        say(note)
+    say(f"wrote {rows:,} predictions to {out}")
 
 
 @app.command()
@@ -130,7 +130,7 @@ def _present(result: dict[str, Any], as_json: bool, page: Path | None, said: Seq
 
     for warning in result["warnings"]:
         if warning not in said:
-            _say(warning)
+            say(warning)
     if page:
         from wardwatch_models.pages.evaluation import render_evaluation
 
@@ -146,10 +146,4 @@ def _write(path: Path, text: str) -> None:
 
     with replacing(path) as draft:
         draft.write_text(text, "utf-8")
-    _say(f"wrote {path}")
-
-
-def _say(message: str) -> None:
-    from wardwatch_models.evaluation.terminal import printable
-
-    print(printable(message), file=sys.stderr)
+    say(f"wrote {path}")

@@ -1,7 +1,6 @@
 """Commands that read or make traffic in files."""
 
 import json
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +11,8 @@ import typer
 from wardwatch.cli.incident_output import print_incidents
 from wardwatch.cli.listing import Format
 from wardwatch.cli.outputs import check_outputs
-from wardwatch.cli.progress import reading, stages
-from wardwatch.incident import Incident, Severity
+from wardwatch.cli.progress import reading, say, stages
+from wardwatch.incident import DEFAULT_SITE, Incident, Severity
 from wardwatch.traffic.readers.stats import ReadStats
 from wardwatch_models.errors import InputError
 
@@ -34,10 +33,6 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 _DEMO_ATTACKS = ["port_scan", "password_guessing", "arp_spoofing", "distributed_flood", "slowite", "exfiltration"]
 
 
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
 @contextmanager
 def _flows_of(files: Sequence[Path], stats: ReadStats) -> Iterator[Iterator["Records"]]:
     from wardwatch.traffic.timeline import read_flows
@@ -45,9 +40,9 @@ def _flows_of(files: Sequence[Path], stats: ReadStats) -> Iterator[Iterator["Rec
     with reading(files) as progress:
         yield read_flows(files, stats, progress)
     for warning in stats.warnings:
-        _say(f"warning: {warning}")
+        say(f"warning: {warning}")
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in stats.skipped.most_common())
-    _say(f"Read {stats.records_read:,} records" + (f"; skipped: {skipped}." if skipped else "."))
+    say(f"Read {stats.records_read:,} records" + (f"; skipped: {skipped}." if skipped else "."))
 
 
 def _scan(
@@ -73,7 +68,7 @@ def _scan(
         from wardwatch.report import write_report
 
         write_report(report, incidents, stats, [path.name for path in files], activity.points(), judge.bundle.id)
-        _say(f"Wrote {report}")
+        say(f"Wrote {report}")
     return incidents
 
 
@@ -87,7 +82,7 @@ def scan(
     fail_on: Annotated[
         Severity | None, typer.Option(case_sensitive=False, help="Exit with 1 if an incident is this severe or worse.")
     ] = None,
-    site: Annotated[str, typer.Option(help="The site to name in incidents.")] = "local",
+    site: Annotated[str, typer.Option(help="The site to name in incidents.")] = DEFAULT_SITE,
     allowlist: Annotated[Path | None, typer.Option(help="A table of what is known to be harmless.")] = None,
 ) -> None:
     """Find and explain attacks in captures and flow logs. Several files are one timeline."""
@@ -116,7 +111,7 @@ def flows(files: Files, out: Annotated[Path, typer.Option(help="A .csv or .parqu
     check_outputs([out], files)
     with _flows_of(files, ReadStats()) as batches:
         rows = write_flows(batches, out)
-    _say(f"Wrote {rows:,} flows to {out}")
+    say(f"Wrote {rows:,} flows to {out}")
 
 
 @app.command()
@@ -137,7 +132,7 @@ def simulate(
     check_outputs([out])
     simulation = captures.simulate(devices, minutes, attack or _DEMO_ATTACKS, seed)
     labels = simulation.write(out, snap_length)
-    _say(f"Wrote {len(simulation.script.lines()):,} packets to {out}, and their attacks to {labels}")
+    say(f"Wrote {len(simulation.script.lines()):,} packets to {out}, and their attacks to {labels}")
 
 
 @app.command()
@@ -170,16 +165,16 @@ def adapt(
     check_outputs([out], [*(files or ()), *filter(None, [verdicts])])
     judged, ordinary = read_verdicts(verdicts) if verdicts else [], None
     if unused := sum(verdict.label is None for verdict in judged):
-        _say(f"warning: {unused:,} of {len(judged):,} verdicts have no rows or class that this release can learn")
+        say(f"warning: {unused:,} of {len(judged):,} verdicts have no rows or class that this release can learn")
     if files:
         with _flows_of(files, ReadStats()) as batches:
             ordinary, incidents = survey(batches, seed, judged)
         for incident in incidents:
-            _say(f"warning: learning as ordinary what is now a {incident.category} incident: {incident.summary}")
+            say(f"warning: learning as ordinary what is now a {incident.category} incident: {incident.summary}")
     with stages() as progress:
         bundle = adapted(ordinary, scenes, seed, progress, judged)
     bundle.save(out)
     for verdict in dissent(bundle, judged):
         outcome = "does not alert on the true" if verdict.is_true else "still alerts on the false"
-        _say(f"warning: the new bundle {outcome} incident {verdict.incident}")
-    _say(f"Wrote {out} ({bundle.id})")
+        say(f"warning: the new bundle {outcome} incident {verdict.incident}")
+    say(f"Wrote {out} ({bundle.id})")
