@@ -25,7 +25,9 @@ TAMPERING = {
     "UPDATE incidents SET severity = 0 WHERE id = 'b'": "'b' .*differs from revision 1",
     "UPDATE incidents SET revision = 1 WHERE id = 'a'": "'a' .*differs from revision 2",
     "DELETE FROM incidents WHERE id = 'b'": "'b' .*was removed",
-    "DELETE FROM revisions WHERE number = 2; UPDATE incidents SET revision = 1": "'a' .*revision 2 was removed",
+    "DELETE FROM revisions WHERE number = 2; UPDATE incidents SET revision = 1, state = 'new'": (
+        "'a' .*revision 2 was removed"
+    ),
     GONE: "'b' .*revision 1 was removed",
     f"{GONE}; DELETE FROM ledger_records WHERE incident = 'b'": "record was changed or removed",
     f"{GONE}; UPDATE ledger_records SET incident = NULL WHERE incident = 'b'": "filed under another",

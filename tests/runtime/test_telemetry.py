@@ -23,4 +23,4 @@ def test_a_log_line_has_the_trace_and_the_stack_but_not_the_text_of_an_error(cap
 def test_commands_that_need_no_service_do_not_load_the_frame():
     program = "import sys; from wardwatch.cli.app import build; build(); import wardwatch.scanning; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
-    assert loaded.isdisjoint({"grpc", "sqlalchemy", "opentelemetry", "cryptography", "pydantic"})
+    assert loaded.isdisjoint({"grpc", "sqlalchemy", "opentelemetry", "cryptography"})

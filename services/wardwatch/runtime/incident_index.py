@@ -1,5 +1,7 @@
 """What finds and counts incidents without reading them. All of it follows from their content."""
 
+import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,6 +13,7 @@ from wardwatch.runtime.tables import incident_counts, incident_parties
 
 Content = dict[str, Any]
 _PARTY = incident_parties.c.keys()
+_is_party = re.compile(r"[0-9a-f]*[.:][0-9a-f.:]+").fullmatch
 _DROP_PARTY = incident_parties.delete().where(*(column == sa.bindparam(column.name) for column in incident_parties.c))
 
 
@@ -44,22 +47,12 @@ def _party_rows(content: Content | None) -> set[tuple[Any, ...]]:
     return {(content["site"], party, first_seen, content["id"]) for party in parties(content)}
 
 
-def _tally(content: Content | None) -> dict[str, Any] | None:
-    if content is None:
-        return None
-    listed = listed_columns(content)
+def _tally(site: str, listed: Mapping[str, Any]) -> dict[str, Any]:
     kind = {name: listed[name] for name in ("category", "severity", "state")}
-    return {"site": content["site"], "day": listed["first_seen"].astimezone(UTC).date(), **kind}
+    return {"site": site, "day": listed["first_seen"].astimezone(UTC).date(), **kind}
 
 
-def update(connection: sa.Connection, before: Content | None, after: Content | None) -> None:
-    """Call it holding the outbox's lock. None stands for an incident that was not, or is no longer, in the index."""
-    old, new = _party_rows(before), _party_rows(after)
-    additions = insert(connection, incident_parties).on_conflict_do_nothing()
-    for statement, rows in ((_DROP_PARTY, old - new), (additions, new - old)):
-        if rows:
-            connection.execute(statement, [dict(zip(_PARTY, row, strict=True)) for row in rows])
-    left, joined = _tally(before), _tally(after)
+def _count(connection: sa.Connection, left: dict[str, Any] | None, joined: dict[str, Any] | None) -> None:
     if left != joined:
         upsert = insert(connection, incident_counts)
         total = {"incidents": incident_counts.c.incidents + upsert.excluded.incidents}
@@ -67,3 +60,20 @@ def update(connection: sa.Connection, before: Content | None, after: Content | N
             upsert.on_conflict_do_update(index_elements=incident_counts.primary_key, set_=total),
             [key | {"incidents": step} for key, step in ((left, -1), (joined, 1)) if key],
         )
+
+
+def update(connection: sa.Connection, before: Content | None, after: Content) -> None:
+    """Call it holding the outbox's lock. None stands for an incident that was not in the index."""
+    old, new = _party_rows(before), _party_rows(after)
+    additions = insert(connection, incident_parties).on_conflict_do_nothing()
+    for statement, rows in ((_DROP_PARTY, old - new), (additions, new - old)):
+        if rows:
+            connection.execute(statement, [dict(zip(_PARTY, row, strict=True)) for row in rows])
+    _count(connection, *(_tally(each["site"], listed_columns(each)) if each else None for each in (before, after)))
+
+
+def remove(connection: sa.Connection, row: Any) -> None:
+    """By its row in `incidents` alone, so that a damaged revision cannot hold up retention."""
+    own = incident_parties.delete().filter_by(site=row.site, first_seen=row.first_seen, id=row.id)
+    connection.execute(own.where(incident_parties.c.party.in_(set(filter(_is_party, row.words.split())))))
+    _count(connection, _tally(row.site, row._mapping), None)

@@ -111,7 +111,7 @@ def erase(connection: sa.Connection, before: datetime, limit: int = 500) -> int:
     rows = connection.execute(old).all()
     for row in rows:
         if row.words:
-            incident_index.update(connection, json.loads(row.body), None)
+            incident_index.remove(connection, row)
         whole = revisions.update().filter_by(site=row.site, incident=row.id, erased_at=None)
         connection.execute(whole.values(salt=None, body=None, erased_at=now()))
         connection.execute(incidents.delete().filter_by(site=row.site, id=row.id))
