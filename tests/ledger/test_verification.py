@@ -35,8 +35,8 @@ TAMPERING = {
         r"entry \d+: the records that it anchors"
     ),
     "INSERT INTO ledger_records VALUES (99, 'north', 'incident.erased', 'b', 1, '{}')": "in no batch",
-    "INSERT INTO incidents SELECT site, 'c', 1, 9, category, 1, first_seen, last_seen, updated_at FROM incidents "
-    "WHERE id = 'b'": "'c' .*no revision",
+    "INSERT INTO incidents SELECT site, 'c', 1, 9, category, 1, first_seen, last_seen, updated_at, "
+    "state, assignee, words FROM incidents WHERE id = 'b'": "'c' .*no revision",
 }
 
 
