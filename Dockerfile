@@ -49,6 +49,7 @@ FROM libraries AS load
 RUN pip install --constraint /lists/pins locust
 COPY --from=application /opt/wardwatch /opt/wardwatch
 COPY loadtest /opt/wardwatch/loadtest
+RUN locust --locustfile /opt/wardwatch/loadtest/locustfile.py --list && rm -rf /tmp/*
 USER 10001:10001
 ENTRYPOINT ["with-kernels", "locust", "--locustfile", "/opt/wardwatch/loadtest/locustfile.py"]
 

@@ -24,7 +24,8 @@ from locust import User, constant, events, task
 from loadtest import traffic
 from wardwatch.client import Client
 from wardwatch.client.uplink import API
-from wardwatch.edge.live import HELD_WINDOWS, LOOK_SECONDS, SETTLE
+from wardwatch.edge.live import LOOK_SECONDS, SETTLE
+from wardwatch.edge.windows import MAX_WINDOWS
 from wardwatch.incident import Incident, Severity
 from wardwatch.runtime.errors import RefusalError, UnavailableError
 from wardwatch.runtime.flow_columns import to_columns
@@ -110,7 +111,7 @@ class Ward(Caller):
             while True:
                 gevent.sleep(max(0, due - time.time()))
                 # Like a real sensor, one that has been kept waiting joins its windows.
-                windows = list(islice(seconds, min(1 + max(int(time.time() - due), 0), HELD_WINDOWS)))
+                windows = list(islice(seconds, min(1 + max(int(time.time() - due), 0), MAX_WINDOWS)))
                 batch = traffic.joined([batch for batch, _ in windows])
                 batch.complete_before.seconds = int(due) + len(windows) - 1
                 send(batch)

@@ -69,7 +69,7 @@ class Release(ExitStack):
         self.settle()
 
     def scale(self, replicas):
-        self.apply(**{name: {"replicas": replicas} for name in SERVICES})
+        self.apply(paused=False, **{name: {"replicas": replicas} for name in SERVICES})
 
     def settle(self):
         def settled():

@@ -53,9 +53,13 @@ def audited_load(release):
     def incidents():
         return int(*release.sql("SELECT count(*) FROM incidents WHERE site = 'loadtest'"))
 
+    def has_begun():
+        assert all(pod["status"]["phase"] != "Failed" for pod in release.pods("loadtest")), "Locust has failed"
+        return incidents() > before
+
     before = incidents()
     release.apply(loadtest={"enabled": True, "classes": ["Audited"], "users": 4, "seconds": 3600})
-    release.until(lambda: incidents() > before)
+    release.until(has_begun)
     [name] = (pod["metadata"]["name"] for pod in release.pods("loadtest"))
     yield
     meanwhile = incidents()

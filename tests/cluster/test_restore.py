@@ -22,6 +22,7 @@ def test_a_backup_gives_a_new_installation_everything_and_its_members_carry_on(r
     assert "exists already" in run(CHARTS / "backup", release.namespace, "wardwatch", folder, status=2).stderr
     assert "overwrites nothing" in run(CHARTS / "restore", release.namespace, "wardwatch", folder, status=2).stderr
 
+    release.apply(paused=True)  # The first installation is lost.
     with Release() as fresh:
         changes = [f"{name}.replicas=1" for name in SERVICES] + ["telemetry.otlpEndpoint=", "telemetry.tritonEndpoint="]
         restored = run(CHARTS / "restore", fresh.namespace, "wardwatch", folder, "--set", ",".join(changes))
