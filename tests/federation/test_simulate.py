@@ -24,6 +24,7 @@ def loaded(frame, **choices):
 def test_the_command_reports_scores_use_and_estimates(wardwatch, tmp_path):
     table(1, 3000, spread=1.5).rename({"measure a": "<b>"}).write_csv(tmp_path / "a<i>.csv")
     options = "--label", "label", "--method", "elm", "--sites", 5, "--rounds", 3, "--poisoned", 0.2, "--json"
+    options += "--split", "even"
     prices = "--watts", 36, "--price-kwh", 1000, "--price-ledger-gb", 1e6, "--report", tmp_path / "report.html"
     result = json.loads(wardwatch("federate", "simulate", tmp_path / "a<i>.csv", *options, *prices).stdout)
     for score in ("accuracy", "macro_f1"):
