@@ -81,3 +81,10 @@ def test_sites_federate_on_their_captures_and_the_bundle_finds_a_scan(sites, tmp
         assert (tmp_path / f"{site}.bundle").exists() == result["adopted"]
     found = wardwatch("scan", "scan.pcap", "--model", result["file"], "--format", "jsonl", cwd=tmp_path).stdout
     assert "recon" in {json.loads(line)["category"] for line in found.splitlines()}
+
+
+def test_a_federation_is_stopped_and_a_lost_key_revoked(sites, wardwatch):
+    wardwatch("federate", "create", "brief", *INVITED, env=sites[0])
+    wardwatch("federate", "stop", "brief", env=sites[0])
+    until(lambda: "stopped before any training" in wardwatch("federate", "status", env=sites[1]).stdout)
+    assert "has no key" in wardwatch("federate", "revoke-key", env=sites[0]).stdout
