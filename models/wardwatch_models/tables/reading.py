@@ -12,7 +12,7 @@ import polars as pl
 from wardwatch_models.errors import InputError
 from wardwatch_models.parallel import one_ahead
 from wardwatch_models.tables.files import BATCH_ROWS, read_cells
-from wardwatch_models.tables.header import match_columns
+from wardwatch_models.tables.header import match_columns, unique_names
 from wardwatch_models.tables.layout import FILE_LABEL, SUFFIXES, Layout, labels_from_name, recognise
 from wardwatch_models.tables.tidying import Tidier, guess_types
 
@@ -120,7 +120,9 @@ def _name(file: Path | pl.DataFrame) -> str:
 def _cells(file: Path | pl.DataFrame, types: dict[str, pl.DataType]) -> Iterator[pl.DataFrame]:
     if isinstance(file, Path):
         return read_cells(file, types)
-    return file.iter_slices(BATCH_ROWS) if file.height else iter([file])
+    frame = file.clone()
+    frame.columns = unique_names(file.columns)
+    return frame.iter_slices(BATCH_ROWS) if frame.height else iter([frame])
 
 
 def _choose_label(

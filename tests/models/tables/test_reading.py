@@ -226,3 +226,10 @@ def test_in_a_folder_each_files_name_is_its_label(saved, tmp_path):
     table = read_table(tmp_path)
     assert table.frame[table.label].to_list() == ["Benign", "Port scan 2"]
     assert pl.concat(read_batches(tmp_path, ["a"], [table.label])).rows() == [(1, "Benign"), (1, "Port scan 2")]
+
+
+@pytest.mark.parametrize("name", ["^t$", "*", "^.*$"])
+def test_a_frames_column_may_be_named_like_a_pattern(name):
+    frame = pl.DataFrame({name: ["1", "2", "3,5"], "x": [4, 5, 6], "label": ["a", "b", "a"]})
+    assert read_table(frame).frame.rows() == [(1, 4, "a"), (2, 5, "b"), (3.5, 6, "a")]
+    assert frame.columns[0] == name
