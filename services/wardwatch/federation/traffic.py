@@ -33,6 +33,6 @@ def gather_rows(
         parts.append(examples.Examples(own, np.zeros(len(own), np.int64), scenes + np.arange(len(own)) // _NEIGHBOURS))
     gate, simulated, _ = recipe.gather(scenes, seed, progress)
     rows = examples.Examples.join([simulated, *parts])
-    weight = np.where(rows.labels == 0, recipe._BENIGN_WEIGHT, 1)
+    weight = np.where(rows.labels == 0, recipe.BENIGN_WEIGHT, 1)
     raw = Examples(rows.values, rows.labels, (weight / weight.mean()).astype(np.float32), len(CLASSES), 0)
     return MadeRows("federated wards", Rows(raw, rows.groups, BUNDLE_FEATURES), CLASSES), {GATE_MEMBER: gate.to_bytes()}

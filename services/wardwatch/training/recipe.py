@@ -19,7 +19,7 @@ Progress = Callable[[str, float], None]  # a stage's name, and the share of it t
 
 SHIPPED_SCENES = 6000
 _OPEN_SHARE = 0.3  # of the scenes, from which rows are drawn before there is a first stage
-_BENIGN_WEIGHT = 3  # Attacks are far rarer in life than in the scenes.
+BENIGN_WEIGHT = 3  # Attacks are far rarer in life than in the scenes.
 _SETTINGS = Settings.of(
     "ae-lstm",
     epochs=8,
@@ -75,7 +75,7 @@ def train(scenes: int, seed: int, progress: Progress, ordinary: Examples | None 
         _SETTINGS,
         seed=seed,
         groups=examples.groups,
-        sample_weight=np.where(examples.labels == 0, _BENIGN_WEIGHT, 1),
+        sample_weight=np.where(examples.labels == 0, BENIGN_WEIGHT, 1),
         techniques={category: [family.techniques[category]] for category, family in FAMILY_OF.items()},
         name="simulated ward" if ordinary is None else "adapted ward",
         progress=progress,
