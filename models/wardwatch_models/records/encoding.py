@@ -122,7 +122,6 @@ def _distinct(features: list[Feature]) -> list[Feature]:
 
 
 def _folded(column: pl.Series) -> pl.Series:
-    # Renamed, because Polars takes a name such as `^a$` for a pattern.
     return column.rename("value").str.to_lowercase().fill_null("")
 
 

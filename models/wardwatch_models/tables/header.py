@@ -56,7 +56,9 @@ def unique_names(cells: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for position, cell in enumerate(cells):
-        stem = name = cell.strip() or f"Unnamed: {position}"
+        stem = cell.strip() or f"Unnamed: {position}"
+        is_pattern = stem == "*" or (stem[0], stem[-1]) == ("^", "$")  # Polars would select other columns by it.
+        stem = name = f"({stem})" if is_pattern else stem
         while name in names:
             repeats[stem] += 1
             name = f"{stem}.{repeats[stem]}"

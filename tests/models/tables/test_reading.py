@@ -229,7 +229,8 @@ def test_in_a_folder_each_files_name_is_its_label(saved, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["^t$", "*", "^.*$"])
-def test_a_frames_column_may_be_named_like_a_pattern(name):
+def test_a_column_may_be_named_like_a_pattern(name, saved):
     frame = pl.DataFrame({name: ["1", "2", "3,5"], "x": [4, 5, 6], "label": ["a", "b", "a"]})
-    assert read_table(frame).frame.rows() == [(1, 4, "a"), (2, 5, "b"), (3.5, 6, "a")]
+    for source in (frame, saved(f'{name},x,label\n1,4,a\n2,5,b\n"3,5",6,a\n')):
+        assert read_table(source).frame.rows() == [(1, 4, "a"), (2, 5, "b"), (3.5, 6, "a")]
     assert frame.columns[0] == name
