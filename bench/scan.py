@@ -14,6 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from bench.process import Command, in_turns, run, wardwatch
 from wardwatch.traffic.simulator import captures
@@ -25,7 +26,8 @@ NFSTREAM = """
 import sys, nfstream
 print(sum(1 for _ in nfstream.NFStreamer(source=sys.argv[1], statistical_analysis=True, n_dissections=0)))
 """
-SURICATA = "%YAML 1.1\n---\nstats: {enabled: no}\noutputs: []\n"  # its defaults, with no log to write
+STOCK = Path("/etc/suricata/suricata.yaml")
+SILENT = {"stats": {"enabled": "no"}, "outputs": [], "logging": {}, "unix-command": {"enabled": "no"}}
 
 
 def busy_ward(seed: int) -> captures.Simulation:
@@ -67,16 +69,20 @@ def write(make: Callable[[int], captures.Simulation], seed: int, path: Path) -> 
     return len(simulation.script.lines())
 
 
+def suricata(capture: Path, name: str, settings: dict[str, object]) -> Command:
+    """With no rules to match and no log to write."""
+    file = capture.with_name(f"{name}.yaml")
+    file.write_text(yaml.safe_dump(settings | SILENT, version=(1, 1), sort_keys=False))
+    return ["suricata", "-c", file, "-r", capture, "-l", capture.parent, "-S", os.devnull, "-k", "none"]
+
+
 def commands(capture: Path, nfstream: str) -> dict[str, Command]:
-    settings = capture.with_name("suricata.yaml")
-    settings.write_text(SURICATA)
-    suricata = ["suricata", "-c", settings, "-r", capture, "-l", capture.parent, "-S", os.devnull, "-k", "none"]
     return {
         "scan": wardwatch("scan", capture, "--format", "jsonl"),
         "scan of pcapng": wardwatch("scan", capture.with_suffix(".pcapng"), "--format", "jsonl"),
         "flows": wardwatch("flows", capture, "--out", capture.with_suffix(".parquet")),
-        "Suricata": suricata,
-        "Suricata, one thread": [*suricata, "--runmode", "single"],
+        "Suricata as shipped": suricata(capture, "stock", yaml.load(STOCK.read_text(), yaml.BaseLoader)),
+        "Suricata, stripped": suricata(capture, "bare", {"runmode": "single"}),  # its fastest form that we found
         "NFStream": [nfstream, "-c", NFSTREAM, capture],
     }
 
