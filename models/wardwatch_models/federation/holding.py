@@ -188,7 +188,7 @@ def _encoding(agreed: Agreed) -> Encoding:
 
 def _conformed(frame: pl.DataFrame, encoding: Encoding) -> pl.DataFrame:
     """The agreed columns under their agreed names and types. One that this site lacks or withholds is blank."""
-    kinds = dict.fromkeys(encoding.numbers, pl.Float64) | dict.fromkeys(encoding.categories, pl.String)
+    kinds = encoding.column_types
     found = match_columns(kinds, frame.columns)
     if 2 * len(found) < len(kinds):
         absent = ", ".join([repr(name) for name in kinds if name not in found][:5])

@@ -1,8 +1,7 @@
 """Table columns to model features. Training and serving both go through `Encoding.rows`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -66,6 +65,11 @@ class Encoding:
         """How many earlier rows can bear on a row."""
         return self.context.reach if self.context else 0
 
+    @property
+    def column_types(self) -> dict[str, type[pl.DataType]]:
+        """The columns that `rows` reads."""
+        return {**dict.fromkeys(self.numbers, pl.Float64), **dict.fromkeys(self.categories, pl.String)}
+
     def features(self, groups: Mapping[str, str] | None = None) -> list[Feature]:
         named = [
             *((column, column, "numbers") for column in self.numbers),
@@ -97,9 +101,6 @@ class Encoding:
             count += len(known)
         more = (self.context.columns(x) if self.context else []) + ([paired(x, self.pairs)] if self.pairs else [])
         return np.concatenate([x, *more], axis=1) if more else x
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def paired(x: Floats, pairs: Sequence[Pair]) -> Floats:

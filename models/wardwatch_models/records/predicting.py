@@ -33,8 +33,7 @@ class Predictor:
             self.encoding = self.about.encoding
             self.numbers, self.text = list(self.encoding.numbers), list(self.encoding.categories)
             bundle.require(Schema.of(self.encoding.features()))
-            columns = dict.fromkeys(self.numbers, pl.Float64) | dict.fromkeys(self.text, pl.String)
-            bundle.schema.rows(self.encoding.rows(pl.DataFrame(schema=columns).clear(1)))  # a trial
+            bundle.schema.rows(self.encoding.rows(pl.DataFrame(schema=self.encoding.column_types).clear(1)))  # a trial
 
     def predict(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`prediction` and `likelihood` for each record, in order."""
